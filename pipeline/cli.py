@@ -8,6 +8,25 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from pipeline import online_cli
+from pipeline.options import (
+    Assignments,
+    ConfigFile,
+    CorrectionsFile,
+    Dataset,
+    DryRun,
+    Env,
+    Episodes,
+    Json,
+    Method,
+    Out,
+    Overwrite,
+    Seed,
+    SkillsFile,
+    Steps,
+    Vlm,
+    settings_of,
+)
 from pipeline.terminal import show, show_run, workers_with_progress
 from vanta.errors import UserError
 
@@ -18,50 +37,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-Dataset = Annotated[str, Argument(metavar="DATASET", help="A path, or an id such as kitchen-mixed-v0.")]
-Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace another run's files in --out.")]
-Env = Annotated[str | None, Option(help="kitchen-mixed-v0, kitchen:kettle,microwave, a MiniGrid id or module:Class.")]
-Method = Annotated[str | None, Option(help="vanta (default), paper, no-vlm, paper-no-vlm, flat, or a baseline.")]
-Seed = Annotated[int | None, Option(help="Seeds training and evaluation.")]
-Steps = Annotated[int | None, Option(help="Policy updates.")]
-Episodes = Annotated[int | None, Option(help="Evaluation episodes.")]
-Vlm = Annotated[str | None, Option(help="A model's name or folder, or `reference`.")]
-SkillsFile = Annotated[Path | None, Option("--skills", metavar="FILE", help="A YAML list of names and descriptions.")]
-CorrectionsFile = Annotated[Path | None, Option(metavar="FILE", help="Your renames, merges and segments.")]
-ConfigFile = Annotated[Path | None, Option("--config", metavar="FILE", help="A YAML file of settings.")]
-Assignments = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. Repeat for more.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Print the expected VLM queries and images, and stop.")]
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-
-OPTION_SETTINGS = {
-    "dataset": "dataset",
-    "env": "env",
-    "method": "method",
-    "seed": "seed",
-    "steps": "low.updates",
-    "episodes": "episodes",
-    "vlm": "vlm.model",
-    "skills": "skills_file",
-    "corrections": "corrections",
-}
-
-
-def _settings(options: dict[str, Any]) -> dict[str, Any]:
-    """The shared options as dotted settings: the file's, then the flags', then those of --set."""
-    from pipeline.config import parse_assignments, read_settings
-
-    from_file = read_settings(Path(options["config"])) if options.get("config") else {}
-    given = {key: options[name] for name, key in OPTION_SETTINGS.items() if options.get(name) is not None}
-    flags = {key: str(value) if isinstance(value, Path) else value for key, value in given.items()}
-    return from_file | flags | parse_assignments(options.get("assignments") or [])
+app.add_typer(online_cli.app)
 
 
 def _run(options: dict[str, Any], train: bool) -> None:
     from pipeline.config import build_config
 
-    config = build_config(_settings(options))
+    config = build_config(settings_of(options))
     with workers_with_progress() as workers:
         if options["dry_run"]:
             from pipeline.commands import dry_run
@@ -127,7 +109,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a trained run again."""
-    settings = _settings(locals())
+    settings = settings_of(locals())
     from pipeline import commands
 
     instructions = [] if instruct is None else [name.strip() for name in instruct.strip(", ").split(",")]
@@ -157,7 +139,7 @@ def sweep(
     overwrite: Overwrite = False,
 ) -> None:
     """Run methods x seeds x settings on Ray Tune, and write tables and a report."""
-    settings = _settings(locals())
+    settings = settings_of(locals())
     from pipeline.plan import load_plan
     from pipeline.sweep import run_sweep
 
@@ -172,28 +154,9 @@ def sweep(
 
 
 @app.command()
-def collect(
-    env: Annotated[str, Argument(metavar="ENV", help="A MiniGrid id, or module:Class with a player.")],
-    out: Out,
-    quality: Annotated[
-        Literal["complete", "mixed"], Option(help="Mixed data holds detours and failures.")
-    ] = "complete",
-    episodes: Annotated[int, Option(min=1, max=10_000_000)] = 1000,
-    seed: Annotated[int, Option(min=0)] = 0,
-    overwrite: Overwrite = False,
-) -> None:
-    """Make a dataset with a scripted player."""
-    from pipeline import commands
-
-    with workers_with_progress() as workers:
-        facts = commands.collect(env, quality, episodes, seed, out, overwrite, workers)
-    show(facts)
-
-
-@app.command()
 def inspect(dataset: Dataset, assignments: Assignments = None, as_json: Json = False) -> None:
     """Check a dataset and say what it holds."""
-    settings = _settings(locals())
+    settings = settings_of(locals())
     from pipeline.config import build_config
     from vanta.datasets.readers import open_dataset
     from vanta.datasets.summary import summarise_dataset

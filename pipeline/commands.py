@@ -1,49 +1,19 @@
-"""The commands that are not a whole run: collect, evaluate, inspect and the dry run."""
+"""The commands that are not a whole run: evaluate and the dry run."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from pipeline.config import Config, Flat, build_config, read_settings
 from pipeline.data_stages import Inputs, prepare_data
-from pipeline.output import Output
 from pipeline.policy_stages import run_trials, summarise
 from pipeline.skill_stage import estimate_queries, pick_model
-from pipeline.store import StageStore, fingerprint
+from pipeline.store import StageStore
 from pipeline.workers import RayWorkers
-from tasks.collect import collect_shard
-from vanta.datasets.shards import INDEX, dump_index, shard_name
 from vanta.envs import open_environment
-from vanta.envs.base import Quality
 from vanta.errors import UserError
 from vanta.spaces import Spaces
 from vanta.storage import Folder
-
-EPISODES_PER_SHARD = 250
-
-
-def collect(
-    env: str, quality: Quality, episodes: int, seed: int, out: Path, overwrite: bool, workers: RayWorkers
-) -> dict[str, Any]:
-    collect_shard(range(1), env, quality, seed)  # An environment without a player fails before Ray starts.
-    output = Output(out, [fingerprint([env, quality, episodes, seed])], overwrite)
-    batches = [
-        range(first, min(first + EPISODES_PER_SHARD, episodes)) for first in range(0, episodes, EPISODES_PER_SHARD)
-    ]
-    shards, lengths, scores = zip(*workers.map("episodes", collect_shard, batches, env, quality, seed), strict=True)
-    facts = {
-        "env": env,
-        "source": "scripted player",
-        "quality": quality,
-        "seed": seed,
-        "score": float(np.concatenate(scores).mean()),
-    }
-    output.publish(
-        {shard_name(number): shard for number, shard in enumerate(shards)} | {INDEX: dump_index(lengths, **facts)}
-    )
-    return facts | {"episodes": episodes, "steps": sum(map(sum, lengths))}
 
 
 def evaluate(run: Path, settings: Flat, instructions: Sequence[str], workers: RayWorkers) -> dict[str, Any]:

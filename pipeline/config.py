@@ -22,6 +22,7 @@ from vanta.settings import (
     VlmSettings,
 )
 from vanta.textfiles import read_yaml, validated
+from vanta.vision.settings import VisionSettings
 
 Flat = dict[str, Any]
 FORMAT_VERSION = 1
@@ -50,6 +51,7 @@ class Config(Section):
     """Film the policy for the report."""
     data: DataSettings = DataSettings()
     rewards: RewardSettings = RewardSettings()
+    vision: VisionSettings = VisionSettings()
     skills: SkillSettings = SkillSettings()
     vlm: VlmSettings = VlmSettings()
     low: LowLevelSettings = LowLevelSettings()

@@ -8,6 +8,7 @@ import numpy as np
 
 from pipeline.config import Config
 from pipeline.store import Stage, StageStore, class_fingerprint, fingerprint
+from pipeline.vision_stage import see_pixels
 from pipeline.workers import Workers
 from tasks.segment import fit_effects, write_hindsight
 from tasks.shard import read_checked, write_rewards, write_shard
@@ -24,7 +25,7 @@ from vanta.skills.vocabulary import Skill, read_skills
 from vanta.spaces import Spaces
 from vanta.storage import Folder
 
-SHARD_STEPS = 32_768
+SHARD_STEPS, PIXEL_SHARD_STEPS = 32_768, 4096
 Opener = Callable[[str, tuple[str, ...] | None], tuple[Source, str]]
 
 
@@ -67,7 +68,8 @@ class Inputs:
         if config.skills_file:
             skills = read_skills(Path(config.skills_file))
         corrections = read_corrections(Path(config.corrections), source.lengths) if config.corrections else None
-        episodes = _episodes_by_shard(source, config.data.fraction, config.seed)
+        shard_steps = PIXEL_SHARD_STEPS if spaces.pixels else SHARD_STEPS
+        episodes = _episodes_by_shard(source, shard_steps, config.data.fraction, config.seed)
         read_checked(source, episodes[0], spaces, config.env)
         home = Folder.at(vanta_home())
         return cls(config, home, source, dataset_hash, episodes, spaces, skills, corrections, env_code)
@@ -92,19 +94,22 @@ class Inputs:
         return self.config.env
 
 
-def _episodes_by_shard(source: Source, fraction: float, seed: int) -> list[list[int]]:
+def _episodes_by_shard(source: Source, steps: int, fraction: float, seed: int) -> list[list[int]]:
     count = len(source.lengths)
     kept = set(np.random.default_rng(seed).permutation(count)[: max(round(fraction * count), 1)].tolist())
-    shards = ([number for number in numbers if number in kept] for numbers in source.ranges(SHARD_STEPS))
+    shards = ([number for number in numbers if number in kept] for numbers in source.ranges(steps))
     return list(filter(None, shards))
 
 
 @dataclass(frozen=True)
 class Data:
     key: str
-    shards: Shards
+    recorded: Shards
+    shards: Shards  # What is learned from: the recorded episodes, with any pixels turned into features.
+    spaces: Spaces  # Those of `shards`.
     effects: EffectSpace
     hindsight: Stage
+    vision: Folder | None = None
 
 
 def prepare_data(inputs: Inputs, store: StageStore, workers: Workers) -> Data:
@@ -117,6 +122,9 @@ def prepare_data(inputs: Inputs, store: StageStore, workers: Workers) -> Data:
 
     stored = store.get("shards", [inputs.dataset_hash, config.data.observations, inputs.episodes, inputs.spaces], shard)
     shards = Shards(stored.folder, inputs.episodes)
+    if inputs.spaces.pixels:
+        seen = see_pixels(config, stored.key, shards, inputs.spaces, store, workers)
+        return Data(seen.stage.key, shards, seen.shards, seen.spaces, seen.effects, seen.stage, seen.vision)
 
     def segment(folder: Folder) -> dict[str, object]:
         (space,) = workers.map("effects", fit_effects, [shards], inputs.spaces)
@@ -124,7 +132,7 @@ def prepare_data(inputs: Inputs, store: StageStore, workers: Workers) -> Data:
         return space.to_json()
 
     hindsight = store.get("effects", [stored.key, config.skills.cut_at], segment)
-    return Data(stored.key, shards, EffectSpace.from_json(hindsight.facts), hindsight)
+    return Data(stored.key, shards, shards, inputs.spaces, EffectSpace.from_json(hindsight.facts), hindsight)
 
 
 def prepare_rewards(inputs: Inputs, data: Data, store: StageStore, workers: Workers) -> Stage:
@@ -133,6 +141,6 @@ def prepare_rewards(inputs: Inputs, data: Data, store: StageStore, workers: Work
         inputs.require_env("to recompute the rewards")
 
     def convert(folder: Folder) -> None:
-        workers.map("rewards", write_rewards, range(len(data.shards)), data.shards, env, from_env, folder)
+        workers.map("rewards", write_rewards, range(len(data.shards)), data.recorded, env, from_env, folder)
 
     return store.get("rewards", [data.key, env, inputs.env_code, from_env], convert)

@@ -63,7 +63,7 @@ def train_policy(
 
         @cache
         def trainer() -> Train:
-            return stack.enter_context(workers.trainer(data.shards, inputs.spaces, config.seed))
+            return stack.enter_context(workers.trainer(data.shards, data.spaces, config.seed))
 
         if config.method in BASELINES:
             key = [shared, rewards.key, config.method, config.baseline]

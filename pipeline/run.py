@@ -1,48 +1,31 @@
 """One run, from a config to the files of its folder."""
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from pipeline.config import Config
-from pipeline.data_stages import Data, Inputs, prepare_data, prepare_rewards
+from pipeline.data_stages import Inputs, prepare_data, prepare_rewards
+from pipeline.outcomes import Labelled, Scored
 from pipeline.output import Output
-from pipeline.policy_stages import FILMED, Trained, evaluate_policy, train_policy
-from pipeline.skill_stage import PICTURES, Skills, find_skills, pick_model
-from pipeline.store import Stage, StageStore, fingerprint, library_versions
+from pipeline.policy_stages import evaluate_policy, train_policy
+from pipeline.report_stage import write_report
+from pipeline.skill_stage import find_skills, pick_model
+from pipeline.store import StageStore, fingerprint, library_versions
 from pipeline.workers import RayWorkers, Workers
-from tasks.render import render_film
 from vanta.envs.rollout import Purpose
 from vanta.formats import dump_versioned
 from vanta.policies import FILES as POLICY_FILES
-from vanta.report.run_page import RunPage, render_run_page
 from vanta.skills.labelling import SEGMENTS, Labelling
 from vanta.skills.naming import DOUBTFUL
 from vanta.skills.vocabulary import dump_skills
-from vanta.storage import Folder, parquet_bytes
+from vanta.storage import parquet_bytes
 from vanta.vlm.backend import Model
 from vanta.vlm.reference import REFERENCE
 
 RESULTS_VERSION = 1
 Files = dict[str, bytes | str]
-
-
-@dataclass(frozen=True)
-class Labelled:
-    """A run as far as its skills."""
-
-    inputs: Inputs
-    data: Data
-    rewards: Stage | None
-    skills: Skills
-    store: StageStore
-
-
-@dataclass(frozen=True)
-class Scored:
-    trained: Trained
-    evaluation: Stage
 
 
 def run(config: Config, out: Path, overwrite: bool, train: bool, workers: RayWorkers) -> dict[str, Any]:
@@ -56,8 +39,7 @@ def run(config: Config, out: Path, overwrite: bool, train: bool, workers: RayWor
     output = Output(out, [fingerprint([train, inputs.identity])], overwrite)
     labelled = label(inputs, model, train, workers)
     scored = score(inputs.config, labelled, workers) if train else None
-    film = _film(labelled, scored, workers) if scored and films else None
-    page = _report(labelled, scored, results_of(labelled, scored, started), film)
+    page = write_report(labelled, scored, films, lambda: results_of(labelled, scored, started), workers)
     results = results_of(labelled, scored, started)
     output.publish({"report.html": page} | files_of(labelled, scored, results))
     return results
@@ -84,7 +66,7 @@ def score(config: Config, labelled: Labelled, workers: Workers, purpose: Purpose
     inputs, data, store = labelled.inputs, labelled.data, labelled.store
     assert labelled.rewards
     trained = train_policy(config, inputs, data, labelled.rewards, labelled.skills.stage, store, workers)
-    return Scored(trained, evaluate_policy(config, trained, data.shards, store, workers, purpose))
+    return Scored(trained, evaluate_policy(config, trained, data.recorded, store, workers, purpose))
 
 
 def results_of(labelled: Labelled, scored: Scored | None, started: float) -> dict[str, Any]:
@@ -137,33 +119,3 @@ def files_of(labelled: Labelled, scored: Scored | None, results: dict[str, Any])
     if scored:
         files |= {f"policy/{name}": scored.trained.folder.read(name) for name in POLICY_FILES}
     return files | {"results.json": dump_versioned(RESULTS_VERSION, results)}
-
-
-def _film(labelled: Labelled, scored: Scored, workers: RayWorkers) -> bytes:
-    names, evaluation = Labelling.load(labelled.skills.stage.folder).names, scored.evaluation
-    captions = ["" if skill is None or len(names) == 1 else names[skill] for skill in evaluation.facts["filmed_skills"]]
-
-    def shoot(folder: Folder) -> None:
-        (film,) = workers.map(
-            "film", render_film, [evaluation.folder.read_array(FILMED)], captions, labelled.inputs.config.env
-        )
-        folder.write("film.webp", film)
-
-    return labelled.store.get("film", [evaluation.key, names], shoot).folder.read("film.webp")
-
-
-def _report(labelled: Labelled, scored: Scored | None, results: dict[str, Any], film: bytes | None) -> str:
-    stage = labelled.skills.stage
-    labelling = Labelling.load(stage.folder)
-    return render_run_page(
-        RunPage(
-            Path(labelled.inputs.config.dataset).name,
-            results,
-            labelling,
-            labelled.data.shards.numbers,
-            labelled.skills.vocabulary,
-            stage.folder.read_json(PICTURES) if stage.folder.has(PICTURES) else [],
-            stage.facts.get("curves", {}) | (scored.trained.merged("curves") if scored else {}),
-            film,
-        )
-    )

@@ -66,7 +66,7 @@ def find_skills(inputs: Inputs, data: Data, model: Model | None, store: StageSto
 
         return Skills(store.get("skills", [data.key], whole_episodes))
 
-    oracle = model and Oracle(workers, data.shards, str(config.env), model, config.vlm, inputs.home, config.seed)
+    oracle = model and Oracle(workers, data.recorded, str(config.env), model, config.vlm, inputs.home, config.seed)
 
     def discover(folder: Folder) -> dict[str, Any]:
         if not oracle:
@@ -100,7 +100,7 @@ def _corrected(inputs: Inputs, data: Data, found: Stage, store: StageStore, work
             folder,
         )
         folder.write(PICTURES, found.folder.read(PICTURES))
-        (measures,) = workers.map("measures", measure_skills, [data.shards], inputs.config.env, folder)
+        (measures,) = workers.map("measures", measure_skills, [data.recorded], inputs.config.env, folder)
         return found.facts | {"measures": measures}
 
     return store.get("corrections", [found.key, inputs.corrections], correct)
@@ -111,8 +111,8 @@ def estimate_queries(inputs: Inputs, data: Data, model: Model | None, workers: W
     config, skills, budget = inputs.config, inputs.skills, inputs.config.vlm.max_queries
     if not model or model.backend == REFERENCE:
         return {"queries": 0, "images": 0}
-    oracle = Oracle(workers, data.shards, str(config.env), model, config.vlm, inputs.home, config.seed)
-    with workers.trainer(data.shards, inputs.spaces, config.seed, gpu=False) as train:
+    oracle = Oracle(workers, data.recorded, str(config.env), model, config.vlm, inputs.home, config.seed)
+    with workers.trainer(data.shards, data.spaces, config.seed, gpu=False) as train:
         questions = train("start_discovery", data.hindsight.folder, data.effects, skills, config.skills, budget)
     # Until skills are proposed, any one stands in for them.
     options = skills or [Skill("unknown", "unknown")]
@@ -151,7 +151,7 @@ def _discover(
     spent = oracle.bill.queries + oracle.bill.cache_hits if oracle else 0
     # The labellers may need every GPU, and the codebook is small.
     gpu = not (oracle and oracle.runs_model)
-    with workers.trainer(data.shards, inputs.spaces, config.seed, gpu, WAITING_CPUS) as train:
+    with workers.trainer(data.shards, data.spaces, config.seed, gpu, WAITING_CPUS) as train:
         questions = train(
             "start_discovery",
             data.hindsight.folder,
@@ -167,5 +167,5 @@ def _discover(
         facts: dict[str, Any] = train("finish_discovery", folder)
     pictures = [list(map(thumbnail, oracle.pictures.get(question, []))) for question in asked] if oracle else []
     folder.write_json(PICTURES, pictures)
-    (measures,) = workers.map("measures", measure_skills, [data.shards], config.env, folder)
+    (measures,) = workers.map("measures", measure_skills, [data.recorded], config.env, folder)
     return facts | {"measures": measures, "vocabulary": skills, "questions": spent + len(asked)}

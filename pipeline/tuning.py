@@ -12,8 +12,9 @@ from typing import Any
 from pipeline.cluster import connect, dashboard_address
 from pipeline.config import Config
 from pipeline.data_stages import Inputs
+from pipeline.outcomes import Labelled
 from pipeline.plan import Plan
-from pipeline.run import Labelled, label, score
+from pipeline.run import label, score
 from pipeline.store import code_fingerprint
 from pipeline.workers import OwnProcess, Workers
 from vanta.errors import UserError

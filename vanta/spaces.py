@@ -18,6 +18,10 @@ class Spaces:
     action_size: int
     discrete: bool
 
+    @property
+    def pixels(self) -> bool:
+        return not self.categories and len(self.observation_shape) == 3
+
     @classmethod
     def of(cls, env: gym.Env[Any, Any]) -> "Spaces":
         seen, done = env.observation_space, env.action_space

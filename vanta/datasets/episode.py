@@ -13,6 +13,7 @@ class Episode:
 
     Where the source stores no last observation, the one before it is repeated and
     `has_last_observation` is false. An episode with neither end flag was cut off by the file's end.
+    `truth` has a row for each step of what the simulator knew and pixels do not show. It serves only to grade.
     """
 
     observations: Array
@@ -21,6 +22,7 @@ class Episode:
     terminated: bool
     truncated: bool
     has_last_observation: bool = True
+    truth: Array | None = None
 
     @classmethod
     def of(

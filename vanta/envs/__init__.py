@@ -26,11 +26,15 @@ def open_environment(name: str) -> Environment:
         from vanta.envs.minigrid import MiniGrid
 
         return MiniGrid(name)
+    if name == "crafter":
+        from vanta.envs.crafter import Crafter
+
+        return Crafter()
     if colon:
         return _users_own(prefix, rest)
     raise UserError(
         f"Unknown environment {name!r}. Use {', '.join(D4RL_TARGETS)}, kitchen:TARGET,TARGET,..., "
-        "a MiniGrid id such as MiniGrid-DoorKey-8x8-v0, or your own module:Class."
+        "a MiniGrid id such as MiniGrid-DoorKey-8x8-v0, crafter, or your own module:Class."
     )
 
 

@@ -13,6 +13,7 @@ from vanta.skills.vocabulary import Skill
 
 Quality = Literal["complete", "mixed"]
 Player = Callable[[Array], Any]
+TRUTH = "truth"  # The key in a step's `info` whose value goes into `Episode.truth`.
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,14 @@ class Environment(ABC):
     def score(self, episode: Episode) -> float:
         """The score of one evaluation episode."""
         return float(episode.rewards.sum())
+
+    def achievements(self, episode: Episode) -> list[str]:
+        """What one episode achieved, where the overall score depends on that."""
+        return []
+
+    def overall(self, scores: Sequence[float], achievements: Sequence[Sequence[str]]) -> dict[str, Any]:
+        """The `score` of many episodes, and any figures that explain it."""
+        return {"score": float(np.mean(scores))}
 
     def instructed(self, skills: Sequence[str]) -> "Environment":
         """The environment that scores an agent which was told to run these skills."""

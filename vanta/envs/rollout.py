@@ -5,23 +5,24 @@ import numpy as np
 
 from vanta.arrays import Array
 from vanta.datasets.episode import Episode
-from vanta.envs.base import Player
+from vanta.envs.base import TRUTH, Player
 
 Purpose = Literal["collection", "tuning", "evaluation"]
 
 
 def play(env: gym.Env[Any, Any], first_observation: Array, player: Player) -> Episode:
     """Play to the end of the episode that `env` has just been reset to."""
-    observations, actions, rewards = [np.array(first_observation)], [], []
+    observations, actions, rewards, truth = [np.array(first_observation)], [], [], []
     terminated = truncated = False
     while not (terminated or truncated):
         actions.append(player(observations[-1]))
-        observation, reward, terminated, truncated, _ = env.step(actions[-1])
+        observation, reward, terminated, truncated, info = env.step(actions[-1])
         observations.append(np.array(observation))
         rewards.append(reward)
-    return Episode(
-        np.stack(observations), np.array(actions), np.array(rewards, np.float32), bool(terminated), bool(truncated)
-    )
+        if TRUTH in info:
+            truth.append(info[TRUTH])
+    arrays = np.stack(observations), np.array(actions), np.array(rewards, np.float32)
+    return Episode(*arrays, bool(terminated), bool(truncated), truth=np.array(truth) if truth else None)
 
 
 def episode_seed(purpose: Purpose, seed: int, number: int) -> int:

@@ -22,4 +22,4 @@ class Seen:
 
 
 def see_pixels(config: Config, key: str, recorded: Shards, spaces: Spaces, store: StageStore, workers: Workers) -> Seen:
-    raise UserError("vanta finds skills only in state vectors and symbolic grids.")
+    raise UserError("They are pixels, and vanta finds skills only in state vectors and symbolic grids.")

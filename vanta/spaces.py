@@ -8,6 +8,8 @@ from vanta.datasets.episode import Episode
 from vanta.datasets.keys import is_image
 from vanta.errors import UserError
 
+PICTURES = "uint8 pictures (height, width, channels) of at least 32 pixels a side"
+
 
 @dataclass(frozen=True)
 class Spaces:
@@ -28,8 +30,8 @@ class Spaces:
         categories: tuple[int, ...] = ()
         if isinstance(seen, gym.spaces.MultiDiscrete):
             categories = tuple(seen.nvec.reshape(-1, seen.shape[-1]).max(axis=0).tolist())
-        elif not isinstance(seen, gym.spaces.Box) or len(seen.shape) != 1:
-            raise UserError(f"Observations must be a flat Box or a MultiDiscrete grid, not {seen}.")
+        elif not isinstance(seen, gym.spaces.Box) or not _is_readable(seen.shape, seen.dtype):
+            raise UserError(f"Observations must be a flat Box, {PICTURES} or a MultiDiscrete grid, not {seen}.")
         if isinstance(done, gym.spaces.Discrete) and done.start == 0:
             return cls(seen.shape, categories, int(done.n), discrete=True)
         if isinstance(done, gym.spaces.Box) and len(done.shape) == 1:
@@ -40,13 +42,12 @@ class Spaces:
     def guess(cls, episodes: list[Episode]) -> "Spaces":
         """The spaces of a dataset that comes without an environment."""
         first = episodes[0]
-        if len(shape := first.observations.shape[1:]) != 1:
-            remedy = (
-                "They are pixels, and vanta finds skills only in state vectors and symbolic grids."
-                if is_image(shape)
-                else "Without --env, each must be a flat vector."
+        shape, kind = first.observations.shape[1:], first.observations.dtype
+        if not _is_readable(shape, kind):
+            raise UserError(
+                f"The dataset's observations have shape {shape} and type {kind}. "
+                f"Without --env, they must be flat vectors or {PICTURES}."
             )
-            raise UserError(f"The dataset's observations have shape {shape}. {remedy}")
         if first.actions.ndim == 1:
             size = max(int(episode.actions.max()) for episode in episodes) + 1
             return cls(first.observations.shape[1:], (), size, discrete=True)
@@ -57,6 +58,8 @@ class Spaces:
         observations, actions = episode.observations, episode.actions
         if observations.shape[1:] != self.observation_shape:
             return f"its observations have shape {observations.shape[1:]}, not {self.observation_shape}"
+        if self.pixels and observations.dtype != np.uint8:
+            return f"its pictures have type {observations.dtype}, not uint8"
         if self.categories and not ((observations >= 0) & (observations < self.categories)).all():
             return f"its observations are not codes below {self.categories}"
         if self.discrete and (actions.ndim != 1 or not np.isin(actions, range(self.action_size)).all()):
@@ -64,3 +67,7 @@ class Spaces:
         if not self.discrete and actions.shape[1:] != (self.action_size,):
             return f"its actions have shape {actions.shape[1:]}, not {(self.action_size,)}"
         return None
+
+
+def _is_readable(shape: tuple[int, ...], kind: object) -> bool:
+    return len(shape) == 1 or (len(shape) == 3 and is_image(shape[:2]) and shape[2] <= 4 and kind == np.uint8)

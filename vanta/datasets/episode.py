@@ -57,6 +57,8 @@ class Episode:
             )
         for field in ("observations", "actions", "rewards"):
             values = getattr(self, field)
+            if values.dtype.kind != "f":
+                continue
             broken = np.flatnonzero(~np.isfinite(values).reshape(len(values), -1).all(axis=1))
             if len(broken):
                 raise UserError(

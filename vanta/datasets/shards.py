@@ -12,14 +12,15 @@ import pyarrow as pa
 
 from vanta.arrays import Array
 from vanta.datasets.episode import Episode
+from vanta.datasets.guards import damage_named
 from vanta.datasets.source import Source
 from vanta.errors import UserError
 from vanta.formats import dump_versioned, load_versioned
 from vanta.storage import Folder, parquet_bytes, parquet_table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 has no `truth`, and holds every array as a list.
 INDEX = "dataset.json"
-ARRAYS = ("observations", "actions", "rewards")
+ARRAYS = ("observations", "actions", "rewards", "truth")
 FLAGS = ("terminated", "truncated", "has_last_observation")
 
 
@@ -28,25 +29,35 @@ def shard_name(number: int) -> str:
 
 
 def encode_shard(episodes: Sequence[Episode]) -> bytes:
+    keys = [key for key in ARRAYS if getattr(episodes[0], key) is not None]
+    arrays = {key: [getattr(episode, key) for episode in episodes] for key in keys}
+    # Parquet widens each number of a list to 32 bits, which is slow for pixels.
+    raw = {key: own[0].dtype.str for key, own in arrays.items() if own[0].itemsize < 4}
     columns = {
-        key: pa.LargeListArray.from_arrays(
-            np.cumsum([0, *(getattr(episode, key).size for episode in episodes)]),
-            np.concatenate([getattr(episode, key).ravel() for episode in episodes]),
-        )
-        for key in ARRAYS
+        key: pa.array([array.tobytes() for array in own], pa.large_binary()) if key in raw else _as_lists(own)
+        for key, own in arrays.items()
     }
     columns |= {key: [getattr(episode, key) for episode in episodes] for key in FLAGS}
-    shapes = {key: getattr(episodes[0], key).shape[1:] for key in ARRAYS}
-    return parquet_bytes(pa.table(columns, metadata={"shapes": json.dumps(shapes)}))
+    shapes = {key: own[0].shape[1:] for key, own in arrays.items()}
+    return parquet_bytes(pa.table(columns, metadata={"shapes": json.dumps(shapes), "raw": json.dumps(raw)}))
 
 
 def decode_shard(content: bytes) -> list[Episode]:
     table = parquet_table(content)
-    shapes = json.loads(table.schema.metadata[b"shapes"])
-    arrays = [
-        [row.values.to_numpy(zero_copy_only=False).reshape(-1, *shapes[key]) for row in table[key]] for key in ARRAYS
-    ]
-    return [Episode(*fields) for fields in zip(*arrays, *(table[key].to_pylist() for key in FLAGS), strict=True)]
+    shapes, raw = (json.loads(table.schema.metadata.get(key, "{}")) for key in (b"shapes", b"raw"))
+    fields = {key: table[key].to_pylist() for key in FLAGS}
+    for key, shape in shapes.items():
+        rows = (
+            np.frombuffer(row.as_buffer(), raw[key]) if key in raw else row.values.to_numpy(zero_copy_only=False)
+            for row in table[key]
+        )
+        fields[key] = [row.reshape(-1, *shape) for row in rows]
+    return [Episode(**{key: values[row] for key, values in fields.items()}) for row in range(len(table))]
+
+
+def _as_lists(arrays: Sequence[Array]) -> pa.Array:
+    offsets = np.cumsum([0, *(array.size for array in arrays)])
+    return pa.LargeListArray.from_arrays(offsets, np.concatenate([array.ravel() for array in arrays]))
 
 
 def dump_index(lengths_by_shard: Sequence[Sequence[int]], **facts: Any) -> str:
@@ -101,8 +112,6 @@ class ShardFolder(Source):
     def _read(self, episodes: range) -> Iterator[Episode]:
         for file, first, last in zip(self.files(), self._edges, self._edges[1:], strict=False):
             if first < episodes.stop and episodes.start < last:
-                try:
+                with damage_named(file):
                     held = decode_shard(file.read_bytes())
-                except (OSError, pa.ArrowException) as error:
-                    raise UserError(f"{file} is truncated or damaged ({error}).\nCopy or collect it again.") from None
                 yield from held[max(episodes.start - first, 0) : episodes.stop - first]

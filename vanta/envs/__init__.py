@@ -23,9 +23,9 @@ def open_environment(name: str) -> Environment:
     if prefix == "kitchen" and colon:
         return Kitchen(rest.strip(", ").split(","))
     if name.startswith("MiniGrid-"):
-        from vanta.envs.minigrid import MiniGrid
+        from vanta.envs.minigrid import MiniGrid, PixelMiniGrid
 
-        return MiniGrid(name)
+        return PixelMiniGrid(prefix) if rest == "pixels" else MiniGrid(name)
     if name == "crafter":
         from vanta.envs.crafter import Crafter
 

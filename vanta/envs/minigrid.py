@@ -12,7 +12,7 @@ from vanta.envs import minigrid_camera
 from vanta.envs.base import Environment, Player, Quality, label_by_next_event
 from vanta.envs.minigrid_planner import Planner
 from vanta.envs.minigrid_skills import SKILLS
-from vanta.envs.minigrid_view import AgentCentredGrid
+from vanta.envs.minigrid_view import AgentCentredGrid, PartialPixels
 from vanta.errors import UserError
 
 EVENTS = {
@@ -20,10 +20,12 @@ EVENTS = {
     (Actions.pickup, "ball"): "pick-up-ball",
     (Actions.toggle, "door"): "open-door",
     (Actions.toggle, "box"): "open-box",
+    (Actions.drop, "empty"): "put-down",
     (Actions.forward, "goal"): "reach-goal",
 }
 MIXED_SLIP = 0.3
 MIXED_QUITTERS = 0.6
+FRAME_ZOOM = 4
 
 
 class MiniGrid(Environment):
@@ -32,6 +34,7 @@ class MiniGrid(Environment):
     skills = SKILLS
     boundary_tolerance = 2
     frames_per_second = 4
+    partial = False
 
     def __init__(self, task: str) -> None:
         if task not in gym.registry and f"{task}-v0" not in gym.registry:
@@ -39,20 +42,25 @@ class MiniGrid(Environment):
         self.task = task if task in gym.registry else f"{task}-v0"
 
     def make(self, held_out: bool) -> AgentCentredGrid:
-        return AgentCentredGrid(gym.make(self.task, disable_env_checker=True), held_out)
+        view = PartialPixels if self.partial else AgentCentredGrid
+        return view(gym.make(self.task, disable_env_checker=True), held_out)
 
     def frame(self, observation: Array) -> Picture:
         return minigrid_camera.overview(observation)
 
     def pictures(self, observations: Array, start: int, stop: int) -> list[Picture]:
-        return minigrid_camera.close_ups(observations, start, stop)
+        """The tile that the segment's last action was aimed at."""
+        return [minigrid_camera.close_up(self.faced(observations[stop - 1]))]
+
+    def faced(self, observation: Array) -> minigrid_camera.Cell:
+        middle = len(observation) // 2
+        return tuple(observation[middle - 1, middle].tolist())
 
     def score(self, episode: Episode) -> float:
         return 100.0 * bool(episode.rewards.sum() > 0)
 
     def reference_labels(self, episode: Episode) -> list[str] | None:
-        middle = episode.observations.shape[1] // 2
-        faced = episode.observations[:, middle - 1, middle].tolist()
+        faced = list(map(self.faced, episode.observations))
         events = []
         for step, action in enumerate(episode.actions.tolist()):
             name = EVENTS.get((action, IDX_TO_OBJECT[faced[step][0]]))
@@ -64,6 +72,18 @@ class MiniGrid(Environment):
     def player(self, env: gym.Env[Any, Any], quality: Quality, rng: np.random.Generator) -> Player:
         world: Any = env.unwrapped
         if quality == "complete":
-            return Planner(world, rng)
+            return Planner(world, rng, self.partial)
         patience = int(rng.integers(1, world.width + world.height)) if rng.random() < MIXED_QUITTERS else np.inf
-        return Planner(world, rng, MIXED_SLIP, patience)
+        return Planner(world, rng, self.partial, MIXED_SLIP, patience)
+
+
+class PixelMiniGrid(MiniGrid):
+    """The same tasks, observed as the pixels of the agent's partial view."""
+
+    partial = True
+
+    def frame(self, observation: Array) -> Picture:
+        return observation.repeat(FRAME_ZOOM, axis=0).repeat(FRAME_ZOOM, axis=1)
+
+    def faced(self, observation: Array) -> minigrid_camera.Cell:
+        return minigrid_camera.faced_in_picture(observation)

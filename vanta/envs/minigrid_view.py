@@ -1,4 +1,4 @@
-"""MiniGrid's whole symbolic grid, seen from the agent, on training or held-out layouts."""
+"""What an agent observes of MiniGrid, on training or held-out layouts."""
 
 import zlib
 from typing import Any
@@ -8,8 +8,8 @@ import numpy as np
 from minigrid.core.constants import COLOR_TO_IDX, OBJECT_TO_IDX, STATE_TO_IDX
 
 from vanta.arrays import Array
+from vanta.envs.minigrid_camera import PARTIAL_TILE, WALL, partial_picture
 
-WALL = (OBJECT_TO_IDX["wall"], COLOR_TO_IDX["grey"], 0)
 EMPTY = (OBJECT_TO_IDX["empty"], 0, 0)
 CATEGORIES = (len(OBJECT_TO_IDX), len(COLOR_TO_IDX), len(STATE_TO_IDX))
 HELD_OUT_EVERY = 5
@@ -33,17 +33,19 @@ class AgentCentredGrid(gym.Wrapper[Array, int, Any, int]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         for draw in range(MAX_DRAWS):
-            _, info = self.env.reset(seed=None if draw else seed, options=options)
-            view = self._view()
-            if (zlib.crc32(view.tobytes()) % HELD_OUT_EVERY == 0) == self._held_out:
+            seen, info = self.env.reset(seed=None if draw else seed, options=options)
+            if (zlib.crc32(self._whole_grid().tobytes()) % HELD_OUT_EVERY == 0) == self._held_out:
                 break
-        return view, info
+        return self._observe(seen), info
 
     def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        _, reward, terminated, truncated, info = self.env.step(action)
-        return self._view(), float(reward), terminated, truncated, info
+        seen, reward, terminated, truncated, info = self.env.step(action)
+        return self._observe(seen), float(reward), terminated, truncated, info
 
-    def _view(self) -> Array:
+    def _observe(self, seen: dict[str, Any]) -> Array:
+        return self._whole_grid()
+
+    def _whole_grid(self) -> Array:
         world, radius = self._world, self._radius
         padded = np.empty((world.height + 2 * radius, world.width + 2 * radius, 3), np.uint8)
         padded[:] = WALL
@@ -54,3 +56,15 @@ class AgentCentredGrid(gym.Wrapper[Array, int, Any, int]):
         if view[radius, radius, 0] == OBJECT_TO_IDX["goal"]:
             view[radius, radius] = EMPTY
         return np.ascontiguousarray(np.rot90(view, world.agent_dir + 1))
+
+
+class PartialPixels(AgentCentredGrid):
+    """The pixels of MiniGrid's `RGBImgPartialObsWrapper`: the tiles ahead that no wall or door hides."""
+
+    def __init__(self, env: gym.Env[Any, int], held_out: bool) -> None:
+        super().__init__(env, held_out)
+        side = self._world.agent_view_size * PARTIAL_TILE
+        self.observation_space = gym.spaces.Box(0, 255, (side, side, 3), np.uint8)
+
+    def _observe(self, seen: dict[str, Any]) -> Array:
+        return partial_picture(seen["image"].transpose(1, 0, 2))

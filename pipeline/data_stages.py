@@ -1,7 +1,8 @@
 """From a dataset to checked shards, rewards and initial segments."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from pipeline.workers import Workers
 from tasks.segment import fit_effects, write_hindsight
 from tasks.shard import read_checked, write_rewards, write_shard
 from vanta.datasets.download import D4RL_FILES
-from vanta.datasets.readers import content_hash, open_dataset
+from vanta.datasets.readers import content_hash, hash_files, open_dataset
 from vanta.datasets.shards import Shards
 from vanta.datasets.source import Source
 from vanta.envs import open_environment
@@ -24,6 +25,8 @@ from vanta.skills.effects import EffectSpace
 from vanta.skills.vocabulary import Skill, read_skills
 from vanta.spaces import Spaces
 from vanta.storage import Folder
+from vanta.video.cameras import choose_camera
+from vanta.video.footage import Drawing, Footage, Recording
 
 SHARD_STEPS, PIXEL_SHARD_STEPS = 32_768, 4096
 Opener = Callable[[str, tuple[str, ...] | None], tuple[Source, str]]
@@ -47,6 +50,8 @@ class Inputs:
     skills: tuple[Skill, ...]
     corrections: Corrections | None
     env_code: str | None  # The same for all of one class's targets, which therefore share skills.
+    recording: Recording | None = None
+    recording_hash: str | None = None
 
     @classmethod
     def of(cls, config: Config, opener: Opener = open_hashed) -> "Inputs":
@@ -72,7 +77,24 @@ class Inputs:
         episodes = _episodes_by_shard(source, shard_steps, config.data.fraction, config.seed)
         read_checked(source, episodes[0], spaces, config.env)
         home = Folder.at(vanta_home())
-        return cls(config, home, source, dataset_hash, episodes, spaces, skills, corrections, env_code)
+        inputs = cls(config, home, source, dataset_hash, episodes, spaces, skills, corrections, env_code)
+        return inputs._with_recording() if config.data.camera or not (config.env or spaces.pixels) else inputs
+
+    def _with_recording(self) -> "Inputs":
+        if not (camera := choose_camera(self.source, self.config.data.camera)):
+            return self
+        recording = Recording(self.source, camera, list(chain(*self.episodes)))
+        recording.check()
+        files = [file for file in self.source.camera_files(camera) if file.is_file()]
+        return replace(self, recording=recording, recording_hash=fingerprint([camera, hash_files(files)]))
+
+    def footage(self, recorded: Shards) -> Footage | None:
+        """Where frames of the episodes come from, if from anywhere. A stage that stores any has `footage_key`."""
+        return self.recording or (Drawing(self.config.env, recorded) if self.config.env else None)
+
+    @property
+    def footage_key(self) -> str | None:
+        return self.recording_hash or self.env_code
 
     @property
     def identity(self) -> str:
@@ -81,7 +103,7 @@ class Inputs:
         settings = self.config.model_dump(
             exclude={"dataset": True, "skills_file": True, "corrections": True, "film": True, "vlm": plumbing}
         )
-        return fingerprint([settings, self.dataset_hash, self.skills, self.corrections])
+        return fingerprint([settings, self.dataset_hash, self.recording_hash, self.skills, self.corrections])
 
     def check_drawing(self) -> None:
         """Draw one frame, so that a missing OpenGL library shows before any training."""

@@ -2,13 +2,32 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from PIL import Image
+
 from vanta.arrays import Array, Picture
 from vanta.datasets.shards import Shards
 from vanta.envs import Environment, open_environment
 from vanta.report.film import captioned_film
 from vanta.skills.labelling import Question
 from vanta.skills.vocabulary import Skill
+from vanta.video.footage import Footage, Moment
 from vanta.vlm.reference import reference_answer
+
+
+def render_frames(moments: Sequence[Moment], footage: Footage, size: int | None = None) -> list[Picture]:
+    """A frame for each (episode, step), in any order, shrunk if need be so that its longer side is `size`.
+
+    `footage` is `Inputs.footage(data.recorded)`, and `Footage` says how episodes and steps are counted.
+    To share work among tasks, give each the moments of neighbouring episodes.
+    """
+    ordered, frames = sorted(set(moments)), {}
+    for moment, frame in zip(ordered, footage.frames(ordered), strict=True):
+        image = Image.fromarray(frame)
+        if size:
+            image.thumbnail((size, size))
+        frames[moment] = np.array(image)
+    return [frames[moment] for moment in moments]
 
 
 def render_questions(job: tuple[int, Sequence[Question]], shards: Shards, env: str, kind: str) -> list[list[Picture]]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from vanta.datasets.episode import Episode
 from vanta.datasets.shards import Shards
 from vanta.datasets.steps import Steps
 from vanta.envs import open_environment
@@ -58,12 +59,18 @@ def write_corrected(shards: Shards, corrections: Corrections, found: Folder, eff
 
 
 def measure_skills(shards: Shards, env: str | None, folder: Folder) -> dict[str, float]:
-    steps, labelling = Steps(shards.read_all()), Labelling.load(folder)
+    environment = open_environment(env) if env else None
+    blind, truth = [], []
+    # One shard's observations at a time, since pixels would not fit in memory.
+    for shard in range(len(shards)):
+        for episode in shards.read(shard):
+            truth.append(environment.reference_labels(episode) if environment else None)
+            nothing = np.zeros((len(episode) + 1, 0), np.float32)
+            blind.append(Episode.of(nothing, episode.actions, None, episode.terminated, episode.truncated))
+    steps, labelling = Steps(blind), Labelling.load(folder)
     segments = labelling.segments
     measures = analyse(segments, steps)
-    if env:
-        environment = open_environment(env)
-        truth = [environment.reference_labels(episode) for episode in steps.episodes]
+    if environment:
         measures |= grade(
             segments.spread(segments.label), labelling.names, truth, steps, environment.boundary_tolerance
         )

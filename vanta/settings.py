@@ -14,6 +14,9 @@ class DataSettings(Section):
     """The share of the episodes to use. The seed picks them."""
     observations: tuple[str, ...] | None = Field(None, min_length=1)
     """The observation keys to join, in order. By default, all that are numeric and not images."""
+    camera: str | None = None
+    """The recorded camera that skills are found in and shown from, or `none`.
+    By default, none with an environment, and otherwise the first fixed one that has its files."""
 
 
 class RewardSettings(Section):

@@ -7,6 +7,7 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 import pyarrow as pa
+from PIL.Image import DecompressionBombError
 
 from vanta.errors import UserError
 
@@ -14,8 +15,8 @@ MAX_EXPANSION = 1000  # Real data compresses far less; a file beyond this only d
 SMALL_FILE = 100_000
 # The formats' libraries share no error type, and Minari checks a file's layout with `assert`.
 DAMAGE = (
-    *(OSError, EOFError, MemoryError, BadZipFile, zlib.error, pa.ArrowException),
-    *(LookupError, ValueError, TypeError, AttributeError, RuntimeError, AssertionError),
+    *(OSError, EOFError, MemoryError, BadZipFile, zlib.error, pa.ArrowException, DecompressionBombError),
+    *(LookupError, ValueError, TypeError, AttributeError, RuntimeError, AssertionError, ArithmeticError),
 )
 
 

@@ -1,6 +1,7 @@
 """LeRobot datasets. Version 2 has a Parquet file for each episode, and version 3 packs many into one."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -10,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from vanta.arrays import Array
+from vanta.arrays import Array, Picture
 from vanta.datasets.episode import Episode
+from vanta.datasets.frames import decode_image, video_frames
 from vanta.datasets.guards import damage_named, refuse_oversized
 from vanta.datasets.keys import choose_keys, join
 from vanta.datasets.source import Source
@@ -35,6 +37,7 @@ class LeRobotFolder(Source):
         self.packed = version == "v3.0"
         self._index_files = sorted(path.glob("meta/episodes/*/[!.]*.parquet" if self.packed else "meta/episodes.jsonl"))
         rows = sorted((row for file in self._index_files for row in _index_rows(file)), key=lambda row: row[EPISODE])
+        self._index = rows
         self._episode_ids = [int(row[EPISODE]) for row in rows]
         self.lengths = [int(row["length"]) for row in rows]
         self.data_files = [self._file_of(row) for row in rows]
@@ -48,7 +51,7 @@ class LeRobotFolder(Source):
             raise UserError(f"{path / INFO} declares no numeric feature 'action'.")
         self._discrete = [(features[key]["dtype"], shapes[key]) for key in self._action_keys] == [("int64", (1,))]
         self.cameras = {
-            key: facts["dtype"] == "image" or all(self._file_of(row, key).is_file() for row in rows)
+            key: all(file.is_file() for file in self.camera_files(key))
             for key, facts in features.items()
             if facts["dtype"] in ("image", "video")
         }
@@ -59,6 +62,14 @@ class LeRobotFolder(Source):
     def files(self) -> list[Path]:
         return [self.path / INFO, *self._index_files, *dict.fromkeys(self.data_files)]
 
+    def camera_files(self, camera: str) -> list[Path]:
+        return list(
+            dict.fromkeys(self._file_of(row, camera if self._is_video(camera) else None) for row in self._index)
+        )
+
+    def frames(self, camera: str, number: int, steps: Sequence[int]) -> Iterator[Picture]:
+        return (self._video_frames if self._is_video(camera) else self._image_frames)(camera, number, steps)
+
     def where(self, number: int) -> str:
         return f"{self.data_files[number]}, episode {number},"
 
@@ -67,6 +78,35 @@ class LeRobotFolder(Source):
         frames = table.filter(pc.field(EPISODE) == self._episode_ids[number]) if self.packed else table
         self.check_length(number, len(frames))
         return frames
+
+    def _is_video(self, camera: str) -> bool:
+        return bool(self.info["features"][camera]["dtype"] == "video")
+
+    def _video_frames(self, camera: str, number: int, steps: Sequence[int]) -> Iterator[Picture]:
+        row = self._index[number]
+        file = self._file_of(row, camera)
+        where = f"{file}, episode {number},"
+        if not file.is_file():
+            raise UserError(f"{where} is missing.\nCopy the video again, or set data.camera to another or to none.")
+        with damage_named(self.path / INFO):
+            # Not the timestamp column: some recorders start it at one frame, or let it drift.
+            fps, start = float(self.info["fps"]), float(row.get(f"videos/{camera}/from_timestamp") or 0)
+            times = [start + step / fps for step in steps]
+        if times[-1] + 0.4 / fps > (row.get(f"videos/{camera}/to_timestamp") or math.inf):
+            raise UserError(
+                f"{where} is too short: its part of the video has fewer than {self.lengths[number]} frames."
+            )
+        with damage_named(where):
+            yield from video_frames(file, times, fps, where)
+
+    def _image_frames(self, camera: str, number: int, steps: Sequence[int]) -> Iterator[Picture]:
+        own = pc.field(EPISODE) == self._episode_ids[number] if self.packed else None
+        with damage_named(self.where(number)):
+            cells = pq.read_table(self.data_files[number], columns=[camera], filters=own)[camera]
+            self.check_length(number, len(cells))
+            for step in steps:
+                cell = cells[step].as_py()
+                yield decode_image(cell["bytes"] if isinstance(cell, dict) else cell)
 
     def _file_of(self, row: dict[str, Any], camera: str | None = None) -> Path:
         """An episode's Parquet file, or its video from one camera."""

@@ -9,10 +9,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from vanta.arrays import Picture
 from vanta.datasets.episode import Episode
+from vanta.datasets.frames import is_camera, picture_of
 from vanta.datasets.guards import damage_named
 from vanta.datasets.hdf5 import open_hdf5, refuse_oversized_episode
-from vanta.datasets.keys import Shape, choose_keys, join, leaves
+from vanta.datasets.keys import choose_keys, join, leaves
 from vanta.datasets.minari_kitchen import KitchenLayout
 from vanta.datasets.source import Source
 from vanta.errors import UserError
@@ -42,13 +44,21 @@ class MinariFolder(Source):
         ]
         self._kitchen = None
         if isinstance(storage.observation_space, gym.spaces.Dict | gym.spaces.Tuple):
-            shapes = _numeric_shapes(storage.observation_space)
+            parts = _numeric_parts(storage.observation_space)
+            shapes = {key: part.shape for key, part in parts.items()}
+            self.cameras = {key: True for key, part in parts.items() if is_camera(part.shape, part.dtype)}
             self._kitchen = None if wanted else KitchenLayout.of(shapes, metadata.get("env_spec"))
             self.observation_keys = self._kitchen.keys if self._kitchen else choose_keys(shapes, wanted, path)
         self.env = self._kitchen.env if self._kitchen else None
 
     def files(self) -> list[Path]:
         return sorted(file for file in (self.path / "data").rglob("[!.]*") if file.is_file())
+
+    def frames(self, camera: str, number: int, steps: Sequence[int]) -> Iterator[Picture]:
+        (fields,) = self._fields(range(number, number + 1))
+        with damage_named(self.where(number)):
+            images = leaves(fields["observations"])[camera]
+            yield from (picture_of(images[step]) for step in steps)
 
     def _check_metadata(self, metadata: dict[str, Any]) -> None:
         import minari
@@ -69,6 +79,11 @@ class MinariFolder(Source):
         return MinariStorage.read(self.path / "data")
 
     def _read(self, episodes: range) -> Iterator[Episode]:
+        for number, fields in zip(episodes, self._fields(episodes), strict=True):
+            with damage_named(self.where(number)):
+                yield self._episode(fields, self.where(number))
+
+    def _fields(self, episodes: range) -> Iterator[dict[str, Any]]:
         if (self.path / HDF5).is_file():
             with open_hdf5(self.path / HDF5) as file:
                 for number in episodes:
@@ -76,8 +91,7 @@ class MinariFolder(Source):
         storage = self._storage()
         for number in episodes:
             with damage_named(self.where(number)):
-                (fields,) = storage.get_episodes([number])
-                yield self._episode(fields, self.where(number))
+                yield from storage.get_episodes([number])
 
     def _episode(self, fields: dict[str, Any], where: str) -> Episode:
         observations, actions, rewards = fields["observations"], fields["actions"], fields["rewards"]
@@ -92,8 +106,8 @@ class MinariFolder(Source):
         return Episode.of(observations, actions, rewards, fields["terminations"][-1], fields["truncations"][-1])
 
 
-def _numeric_shapes(space: gym.Space[Any]) -> dict[str, Shape]:
-    return {key: part.shape for key, part in leaves(_nested(space)).items() if part.shape is not None}
+def _numeric_parts(space: gym.Space[Any]) -> dict[str, Any]:
+    return {key: part for key, part in leaves(_nested(space)).items() if part.shape is not None}
 
 
 def _nested(space: gym.Space[Any]) -> Any:

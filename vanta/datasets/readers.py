@@ -65,8 +65,12 @@ def _reader(path: Path, observations: Sequence[str] | None) -> Source:
 
 
 def content_hash(source: Source) -> str:
+    return hash_files(source.files())
+
+
+def hash_files(files: Sequence[Path]) -> str:
     digest = hashlib.sha256()
-    for path in source.files():
+    for path in files:
         with path.open("rb") as file:
             hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()

@@ -6,7 +6,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from vanta.arrays import Picture
 from vanta.datasets.episode import Episode
+from vanta.datasets.frames import is_camera, picture_of
 from vanta.datasets.guards import damage_named
 from vanta.datasets.hdf5 import open_hdf5, refuse_oversized_episode
 from vanta.datasets.keys import NUMERIC, choose_keys, join, leaves
@@ -31,10 +33,17 @@ class RobomimicFile(Source):
                     self.lengths.append(len(file["data"][name]["actions"]))
             observed = leaves(file["data"][self._demos[0]].get("obs", {})) if self._demos else {}
             shapes = {key: array.shape[1:] for key, array in observed.items() if array.dtype.kind in NUMERIC}
+            self.cameras = {key: True for key, array in observed.items() if is_camera(array.shape[1:], array.dtype)}
         self.observation_keys = choose_keys(shapes, wanted, path)
 
     def files(self) -> list[Path]:
         return [self.path]
+
+    def frames(self, camera: str, number: int, steps: Sequence[int]) -> Iterator[Picture]:
+        with open_hdf5(self.path) as file, damage_named(self.where(number)):
+            demo = file["data"][self._demos[number]]
+            refuse_oversized_episode(demo, number, self.path)
+            yield from (picture_of(demo["obs"][camera][step]) for step in steps)
 
     def where(self, number: int) -> str:
         return f"{self.path}, episode {number} ({self._demos[number]}),"

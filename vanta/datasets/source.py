@@ -2,6 +2,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from vanta.arrays import Picture
 from vanta.datasets.episode import Episode
 from vanta.datasets.guards import damage_named
 from vanta.errors import UserError
@@ -23,6 +24,14 @@ class Source(ABC):
     @abstractmethod
     def files(self) -> list[Path]:
         """The files whose bytes identify the dataset."""
+
+    def camera_files(self, camera: str) -> list[Path]:
+        """The files that hold a camera's frames."""
+        return self.files()
+
+    def frames(self, camera: str, number: int, steps: Sequence[int]) -> Iterator[Picture]:
+        """What one of `cameras` saw at some ascending steps of an episode."""
+        raise NotImplementedError
 
     def read(self, episodes: range | None = None) -> list[Episode]:
         """The given episodes, or all of them, checked."""

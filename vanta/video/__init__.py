@@ -1,0 +1,1 @@
+"""Recorded cameras: their frames, and the effects that show in them."""

@@ -1,0 +1,59 @@
+"""Frames of any step of a run's episodes, drawn by the environment or read from a recorded camera."""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from vanta.arrays import Picture
+from vanta.datasets.shards import Shards
+from vanta.datasets.source import Source
+from vanta.envs import open_environment
+
+Moment = tuple[int, int]  # An episode and a step.
+
+
+class Footage(ABC):
+    """Small and picklable, so it can be handed to any worker.
+
+    Episodes are counted as in `Labelling` and `Question`: from 0, among those that the run uses.
+    A step goes from 0 to the episode's length, which stands for its end.
+    """
+
+    @abstractmethod
+    def frames(self, moments: Sequence[Moment]) -> Iterator[Picture]:
+        """One frame for each of the moments, which must be sorted."""
+
+
+@dataclass(frozen=True)
+class Drawing(Footage):
+    env: str
+    shards: Shards
+
+    def frames(self, moments: Sequence[Moment]) -> Iterator[Picture]:
+        environment, firsts = open_environment(self.env), self.shards.firsts()
+        for shard, own in groupby(moments, lambda moment: bisect_right(firsts, moment[0]) - 1):
+            episodes = self.shards.read(shard)
+            for episode, step in own:
+                yield environment.frame(episodes[episode - firsts[shard]].observations[step])
+
+
+@dataclass(frozen=True)
+class Recording(Footage):
+    source: Source
+    camera: str
+    numbers: Sequence[int]  # Each episode's number in the source.
+
+    def length(self, episode: int) -> int:
+        return self.source.lengths[self.numbers[episode]]
+
+    def frames(self, moments: Sequence[Moment]) -> Iterator[Picture]:
+        for episode, own in groupby(moments, lambda moment: moment[0]):
+            steps = [min(step, self.length(episode) - 1) for _, step in own]
+            yield from self.source.frames(self.camera, self.numbers[episode], steps)
+
+    def check(self) -> None:
+        """Read each episode's last frame, which a missing, truncated or short video lacks."""
+        for _ in self.frames([(episode, self.length(episode)) for episode in range(len(self.numbers))]):
+            pass

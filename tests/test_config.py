@@ -37,10 +37,29 @@ def test_a_runs_config_repeats_it_and_still_takes_another_method(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_config_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
+    file = tmp_path / "config.yaml"
+    text = "---\nseed: '3' \nfilm: FALSE  # a note\n  \nenv: café:Env\nlow:\n  learning_rate: 1e-4"
+    file.write_text(text, encoding, newline=newline)
+    wanted = {"seed": 3, "film": False, "env": "café:Env", "low.learning_rate": 0.0001}
+    assert build_config(read_settings(file)) == build_config(wanted)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [("env: café".encode("cp1252"), "in UTF-8"), (b"low:\n\tchunk: 4", "line 2")]
+)
+def test_a_config_that_cannot_be_read_says_why(tmp_path, content, cause):
+    (tmp_path / "config.yaml").write_bytes(content)
+    with pytest.raises(UserError, match=f"config.yaml .*{cause}"):
+        read_settings(tmp_path / "config.yaml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_skills_read_the_same_however_they_were_saved(tmp_path, encoding, newline):
     file = tmp_path / "skills.yaml"
-    file.write_text("- name: off\n  description: a café   light\n\n- open_door\n", encoding, newline=newline)
+    file.write_text("- name: off\n  description: a cafe\u0301 \u00a0 light\n\n- open_door\n", encoding, newline=newline)
     assert read_skills(file) == (Skill("off", "a café light"), Skill("open_door", "open door"))
 
 

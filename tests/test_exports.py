@@ -212,6 +212,15 @@ def test_what_cannot_be_exported_is_refused(board_run, board_file, tmp_path, mon
     assert list(tmp_path.iterdir()) == [baseline]
 
 
+def test_a_run_from_a_newer_vanta_is_refused(board_run, tmp_path, vanta):
+    run = shutil.copytree(board_run, tmp_path / "run")
+    export = ("export", run, "--to", "csv", "--out", tmp_path / "out.csv")
+    pq.write_table(read_segments(run).replace_schema_metadata({"format_version": "99"}), run / "segments.parquet")
+    assert "segments.parquet has format version 99" in vanta.refused(*export)
+    (run / "results.json").write_text(json.dumps(results(run) | {"format_version": 99}))
+    assert "results.json has format version 99" in vanta.refused(*export)
+
+
 def test_a_moved_dataset_is_checked(board_episodes, board_file, tmp_path, vanta):
     data = writers.d4rl(tmp_path / "data", board_episodes[:4])
     export = ("export", make_run(tmp_path / "run", data), "--to", "minari", "--out", tmp_path / "out")

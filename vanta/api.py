@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vanta.errors import UserError
+from vanta.formats import refuse_newer
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -37,8 +38,7 @@ def read_segments(run: str | Path) -> "pa.Table":
     with damage_named(folder / SEGMENTS):
         table = parquet_table(folder.read(SEGMENTS))
         version = int((table.schema.metadata or {}).get(b"format_version", FORMAT_VERSION))
-    if version > FORMAT_VERSION:
-        raise UserError(f"{folder / SEGMENTS} has format version {version}, which is newer than this vanta.")
+    refuse_newer(version, FORMAT_VERSION, folder / SEGMENTS)
     return table
 
 

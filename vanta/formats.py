@@ -13,11 +13,12 @@ def dump_versioned(version: int, fields: dict[str, Any]) -> str:
 def load_versioned(content: bytes, newest: int, where: object) -> dict[str, Any]:
     try:
         fields: dict[str, Any] = json.loads(content)
-        too_new = fields["format_version"] > newest
+        refuse_newer(fields["format_version"], newest, where)
     except (ValueError, KeyError, TypeError):
         raise UserError(f"{where} is damaged, or was not written by vanta.") from None
-    if too_new:
-        raise UserError(
-            f"{where} has format version {fields['format_version']}, and this vanta reads up to {newest}. Upgrade it."
-        )
     return fields
+
+
+def refuse_newer(version: int, newest: int, where: object) -> None:
+    if version > newest:
+        raise UserError(f"{where} has format version {version}, and this vanta reads up to {newest}. Upgrade it.")

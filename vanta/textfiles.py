@@ -11,16 +11,21 @@ MAX_BYTES = 1_000_000
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def read_yaml(path: Path, as_text: bool = False) -> Any:
-    """Parse a user's YAML file. With `as_text`, words such as `on` and `1` stay strings."""
+def read_limited(path: Path, limit: int, kind: str) -> bytes:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise UserError(f"{path} is over {MAX_BYTES:,} bytes, which is more than vanta reads as YAML.")
-        content = path.read_bytes()
-        _refuse_repeats(yaml.compose(content, yaml.BaseLoader), path, set())
-        return yaml.load(content, yaml.BaseLoader if as_text else yaml.SafeLoader)
+        if path.stat().st_size > limit:
+            raise UserError(f"{path} is over {limit:,} bytes, which is more than vanta reads as {kind}.")
+        return path.read_bytes()
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_yaml(path: Path, as_text: bool = False) -> Any:
+    """Parse a user's YAML file. With `as_text`, words such as `on` and `1` stay strings."""
+    content = read_limited(path, MAX_BYTES, "YAML")
+    try:
+        _refuse_repeats(yaml.compose(content, yaml.BaseLoader), path, set())
+        return yaml.load(content, yaml.BaseLoader if as_text else yaml.SafeLoader)
     except yaml.YAMLError as error:
         raise UserError(f"{path} is not valid YAML in UTF-8: {' '.join(str(error).split())}") from None
 

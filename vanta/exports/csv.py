@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vanta.api import read_segments
 from vanta.exports.run import FinishedRun
-from vanta.report.tables import spreadsheet_text
+from vanta.spreadsheets import spreadsheet_text
 
 
 def write(run: FinishedRun, path: Path) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from vanta.spreadsheets import spreadsheet_text
 from vanta.vlm.reference import REFERENCE
 
 RESAMPLES = 10_000
@@ -104,11 +105,6 @@ def csv_table(rows: Sequence[Row]) -> str:
     writer.writeheader()
     writer.writerows({key: spreadsheet_text(value) for key, value in record.items()} for record in records)
     return text.getvalue()
-
-
-def spreadsheet_text(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
 def markdown_table(rows: Sequence[Row]) -> str:

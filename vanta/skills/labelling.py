@@ -1,6 +1,7 @@
 """The outcome of skill discovery, and its stored form."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from vanta.storage import Folder, parquet_bytes, parquet_table
 FORMAT_VERSION = 1
 SEGMENTS = "segments.parquet"
 SUMMARY = "labelling.json"
+LIKENESS = "likeness"
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,16 @@ class Summary:
     answers: list[Answer]
     changed_by_guidance: float
     rounds: int
+    # Where the user corrected the skills: what was applied, and the names that it was applied to.
+    corrections: dict[str, Any] = field(default_factory=dict)
+    found_names: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Labelling:
     table: pa.Table
     summary: Summary
+    likeness: Array  # Of each segment's effect to its skill's.
 
     @classmethod
     def of(
@@ -83,7 +89,7 @@ class Labelling:
             "confidence": likeness * np.array([skill.confidence for skill in skills])[segments.label],
         }
         table = pa.table(columns, metadata={"format_version": str(FORMAT_VERSION)})
-        return cls(table, Summary(skills, answers, changed, rounds))
+        return cls(table, Summary(skills, answers, changed, rounds), likeness)
 
     @property
     def names(self) -> list[str]:
@@ -95,6 +101,11 @@ class Labelling:
         stops = np.cumsum(lengths)
         return Segments(stops - lengths, stops, self.table["skill"].to_numpy())
 
+    @property
+    def by_doubt(self) -> Array:
+        """The segments' rows, least certain first. Skills without a name have no confidence, so likeness decides."""
+        return np.lexsort((self.likeness, self.table["confidence"].to_numpy()))
+
     def renumbered(self, episodes: list[int]) -> pa.Table:
         """The table with each episode's number in the whole dataset, of which a run may use a part."""
         return self.table.set_column(0, "episode", pa.array(np.array(episodes)[self.table["episode"].to_numpy()]))
@@ -102,8 +113,9 @@ class Labelling:
     def save(self, folder: Folder) -> None:
         folder.write(SEGMENTS, parquet_bytes(self.table))
         folder.write_json(SUMMARY, asdict(self.summary))
+        folder.write_array(LIKENESS, self.likeness)
 
     @classmethod
     def load(cls, folder: Folder) -> "Labelling":
         table = parquet_table(folder.read(SEGMENTS))
-        return cls(table, TypeAdapter(Summary).validate_json(folder.read(SUMMARY)))
+        return cls(table, TypeAdapter(Summary).validate_json(folder.read(SUMMARY)), folder.read_array(LIKENESS))

@@ -1,5 +1,6 @@
 """The skills that the VLM chooses among."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -36,6 +37,11 @@ def dump_skills(skills: Sequence[Skill]) -> str:
     return yaml.safe_dump([asdict(skill) for skill in skills], sort_keys=False, allow_unicode=True)
 
 
+def tidy(text: str) -> str:
+    """One form for text that looks the same, whatever its spaces, and however its accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 def plain_name(name: str) -> str:
     """One spelling for "Top burner", "top_burner" and "top-burner"."""
     return "-".join(name.lower().replace("_", " ").replace("-", " ").split())
@@ -48,7 +54,7 @@ def _parse(entry: object, where: str) -> Skill:
             raise UserError(f"{where} has the unknown key {key!r}. A skill has a name and a description.")
         if not isinstance(value, str):
             raise UserError(f"{where}: the {key} must be text. Put it in quotes.")
-    name, description = (" ".join(fields.get(key, "").split()) for key in ("name", "description"))
+    name, description = (tidy(fields.get(key, "")) for key in ("name", "description"))
     if not name:
         raise UserError(f"{where} has no name.")
     return Skill(name, description or name.replace("-", " ").replace("_", " "))

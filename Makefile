@@ -5,7 +5,7 @@ VLLM_PYTHON ?= $(BIN)/python
 # d4rl's pinned MuJoCo has wheels for Python 3.11 and earlier.
 D4RL_PYTHON ?= $(PYTHON)
 
-.PHONY: run test setup lint test-vllm check-d4rl
+.PHONY: run test setup lint test-slow test-cluster test-vllm check-d4rl
 
 run: setup
 	$(BIN)/vanta collect MiniGrid-DoorKey-8x8-v0 --episodes 1000 --out runs/quickstart-data
@@ -27,6 +27,12 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+test-slow: setup
+	$(BIN)/python -m pytest -m slow
+
+test-cluster: setup
+	$(BIN)/python -m pytest -m cluster
 
 test-vllm: $(if $(filter $(BIN)/python,$(VLLM_PYTHON)),setup)
 	$(VLLM_PYTHON) -m pytest -m vllm tests/test_backends.py

@@ -19,6 +19,7 @@ from pipeline.options import (
     Episodes,
     Json,
     Method,
+    OptionalOut,
     Out,
     Overwrite,
     Seed,
@@ -27,7 +28,7 @@ from pipeline.options import (
     Vlm,
     settings_of,
 )
-from pipeline.terminal import show, show_run, workers_with_progress
+from pipeline.terminal import report_in, show, show_run, workers_with_progress
 from vanta.errors import UserError
 
 app = typer.Typer(
@@ -61,7 +62,7 @@ def _run(options: dict[str, Any], train: bool) -> None:
 @app.command()
 def run(
     dataset: Dataset,
-    out: Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")] = None,
+    out: OptionalOut = None,
     env: Env = None,
     method: Method = None,
     seed: Seed = None,
@@ -82,7 +83,7 @@ def run(
 @app.command()
 def label(
     dataset: Dataset,
-    out: Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")] = None,
+    out: OptionalOut = None,
     env: Env = None,
     method: Method = None,
     seed: Seed = None,
@@ -147,7 +148,7 @@ def sweep(
     with workers_with_progress() as workers:
         table, failures = run_sweep(chosen, settings, out, overwrite, workers)
     print(table)
-    show({"report": out / "report.html"})
+    show({"report": report_in(out)})
     if failures:
         print(*failures, sep="\n", file=sys.stderr)
         raise typer.Exit(1)

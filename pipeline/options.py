@@ -6,7 +6,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 Dataset = Annotated[str, Argument(metavar="DATASET", help="A path, or an id such as kitchen-mixed-v0.")]
-Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
+# Text, since a Path would lose a slash of `s3://`.
+Out = Annotated[str, Option(metavar="DIR", help="The folder to write: a path or a URI.")]
+OptionalOut = Annotated[str | None, Option(metavar="DIR", help="The folder to write: a path or a URI.")]
+RunFolder = Annotated[str, Argument(metavar="DIR", help="A finished run: a path or a URI.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace another run's files in --out.")]
 Env = Annotated[str | None, Option(help="kitchen-mixed-v0, kitchen:kettle,microwave, a MiniGrid id or module:Class.")]
 Method = Annotated[str | None, Option(help="vanta (default), paper, no-vlm, paper-no-vlm, flat, or a baseline.")]

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from pipeline.config import Config
@@ -16,6 +15,7 @@ from pipeline.store import StageStore, fingerprint, library_versions
 from pipeline.workers import RayWorkers, Workers
 from vanta.envs.rollout import Purpose
 from vanta.formats import dump_versioned
+from vanta.locations import Location
 from vanta.policies import FILES as POLICY_FILES
 from vanta.skills.labelling import SEGMENTS, Labelling
 from vanta.skills.naming import DOUBTFUL
@@ -28,7 +28,7 @@ RESULTS_VERSION = 1
 Files = dict[str, bytes | str]
 
 
-def run(config: Config, out: Path, overwrite: bool, train: bool, workers: RayWorkers) -> dict[str, Any]:
+def run(config: Config, out: Location, overwrite: bool, train: bool, workers: RayWorkers) -> dict[str, Any]:
     """Write the run's folder and return its results. Without `train`, stop at the skills."""
     started = time.perf_counter()
     inputs = Inputs.of(config)

@@ -17,12 +17,13 @@ from pipeline.skill_stage import Skills
 from pipeline.store import StageStore
 from pipeline.tuning import STOPPED, Job, rung_scores, tune_jobs
 from pipeline.workers import NotStoredError, StoredOnly, Workers
+from vanta.locations import Location
 from vanta.report.sweep_page import render_sweep_page
 from vanta.report.tables import Row, csv_table, latex_table, markdown_table
 from vanta.vlm.reference import REFERENCE
 
 
-def run_sweep(plan: Plan, settings: Flat, out: Path, overwrite: bool, workers: Workers) -> tuple[str, list[str]]:
+def run_sweep(plan: Plan, settings: Flat, out: Location, overwrite: bool, workers: Workers) -> tuple[str, list[str]]:
     """Write the sweep's folder. Returns its Markdown table, and a line for each trial that failed."""
     trials = expand(plan, settings)
     want_dashboard()
@@ -41,7 +42,7 @@ def run_sweep(plan: Plan, settings: Flat, out: Path, overwrite: bool, workers: W
         if job.model and job.model.backend != REFERENCE
     }
     pending = [job for job in distinct if _gather(job, plan, None)[0].get("score") is None]
-    endings = tune_jobs(pending, plan, output.path / "tensorboard", workers) if pending else {}
+    endings = tune_jobs(pending, plan, Path(output.folder.path) / "tensorboard", workers) if pending else {}
 
     rows, files = [], Files()
     for trial, job in zip(trials, jobs, strict=True):

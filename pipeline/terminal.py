@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from vanta.locations import Location, without_secrets
 
 if TYPE_CHECKING:
     from pipeline.workers import RayWorkers
@@ -34,7 +35,11 @@ def show(facts: Mapping[str, Any], as_json: bool = False) -> None:
             print(f"{name.replace('_', ' '):<{width}}  {''.join(filter(str.isprintable, text))}")
 
 
-def show_run(results: Mapping[str, Any], out: Path) -> None:
+def report_in(out: Location) -> str:
+    return f"{without_secrets(out).partition('?')[0].rstrip('/')}/report.html"
+
+
+def show_run(results: Mapping[str, Any], out: Location) -> None:
     vlm, measures = results["vlm"], results["segmentation"]
     graded = [
         f"{key.replace('_', ' ')} {measures[key]:.3f}"
@@ -55,6 +60,6 @@ def show_run(results: Mapping[str, Any], out: Path) -> None:
             and f"{vlm['model']}: {vlm['queries']} queries, {vlm['images']} images, {vlm['cache_hits']} cache hits",
             "guidance": vlm["model"] and f"changed {results['guidance']['steps_changed']:.1%} of the steps",
             "seconds": ", ".join(f"{name} {value:.0f}" for name, value in results["seconds"].items()),
-            "report": out / "report.html",
+            "report": report_in(out),
         }
     )

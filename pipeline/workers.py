@@ -1,5 +1,6 @@
 """Where a run's work is done: on the Ray cluster, or in this process inside a Tune trial."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NoReturn, Protocol, TypeVar
@@ -27,6 +28,9 @@ class Workers(Protocol):
 
     def map(self, title: str, task: Callable[..., Result], items: Sequence[Any], *shared: Any) -> list[Result]:
         """`task(item, *shared)` for each item, in order."""
+
+    def stream(self, title: str, task: Callable[..., Result], items: Sequence[Any], *shared: Any) -> Iterator[Result]:
+        """As `map`, but only a few results exist at a time."""
 
     def trainer(
         self, shards: Shards, spaces: Spaces, seed: int, gpu: bool = True, cpus: float = 1
@@ -59,6 +63,17 @@ class RayWorkers:
                 ray.get(done)
                 advance(1)
             return list(ray.get(references))
+
+    def stream(self, title: str, task: Callable[..., Result], items: Sequence[Any], *shared: Any) -> Iterator[Result]:
+        ray = connect()
+        remote, running = ray.remote(task).options(num_cpus=TASK_CPUS), deque[Any]()
+        with self.bar(title, len(items)) as advance, plain_errors():
+            for done in range(len(items)):
+                running.extend(
+                    remote.remote(item, *shared) for item in items[done + len(running) : done + 2 * self.count()]
+                )
+                yield ray.get(running.popleft())
+                advance(1)
 
     @contextmanager
     def trainer(self, shards: Shards, spaces: Spaces, seed: int, gpu: bool = True, cpus: float = 1) -> Iterator[Train]:
@@ -108,7 +123,10 @@ class OwnProcess:
         yield lambda count: None
 
     def map(self, title: str, task: Callable[..., Result], items: Sequence[Any], *shared: Any) -> list[Result]:
-        return [task(item, *shared) for item in items]
+        return list(self.stream(title, task, items, *shared))
+
+    def stream(self, title: str, task: Callable[..., Result], items: Sequence[Any], *shared: Any) -> Iterator[Result]:
+        return (task(item, *shared) for item in items)
 
     @contextmanager
     def trainer(self, shards: Shards, spaces: Spaces, seed: int, gpu: bool = True, cpus: float = 1) -> Iterator[Train]:
@@ -122,7 +140,7 @@ class NotStoredError(Exception):
 class StoredOnly(OwnProcess):
     """Reads a run from the stage store, and raises `NotStoredError` rather than work."""
 
-    def map(self, title: str, task: Callable[..., Result], items: Sequence[Any], *shared: Any) -> list[Result]:
+    def stream(self, title: str, task: Callable[..., Result], items: Sequence[Any], *shared: Any) -> NoReturn:
         raise NotStoredError
 
     def trainer(self, shards: Shards, spaces: Spaces, seed: int, gpu: bool = True, cpus: float = 1) -> NoReturn:

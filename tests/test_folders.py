@@ -66,3 +66,19 @@ def test_only_the_same_run_may_replace_its_own_untouched_files(tmp_path):
     (tmp_path / "results.json").write_text("edited")
     with pytest.raises(UserError, match=r"your changes to results\.json"):
         Output(tmp_path, ["a"], overwrite=False)
+
+
+def test_lazy_files_are_written_as_they_come_and_an_interruption_resumes(tmp_path, monkeypatch):
+    monkeypatch.setattr("pipeline.output.BATCH_BYTES", 4)
+
+    def files(fail_at=None):
+        for number in range(6):
+            assert number < 2 or (tmp_path / str(number - 2)).is_file()
+            if number == fail_at:
+                raise KeyboardInterrupt
+            yield str(number), "ab"
+
+    with pytest.raises(KeyboardInterrupt):
+        Output(tmp_path, ["a"], overwrite=False).publish(files(fail_at=3))
+    Output(tmp_path, ["a"], overwrite=False).publish(files())
+    assert Folder.at(tmp_path).names() == [".vanta.json", *"012345"]

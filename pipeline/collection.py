@@ -1,37 +1,42 @@
 """Makes a dataset, in parallel tasks."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
-
-import numpy as np
 
 from pipeline.output import Output
 from pipeline.store import fingerprint
-from pipeline.workers import RayWorkers
-from tasks.collect import collect_shard
+from pipeline.workers import Workers
+from tasks.collect import SHARD_BYTES, collect_shards, demonstrations
 from vanta.datasets.shards import INDEX, dump_index, shard_name
+from vanta.envs import open_environment
 from vanta.envs.base import Quality
+from vanta.locations import Location
 
-EPISODES_PER_SHARD = 250
+MOST_EPISODES_PER_TASK = 250
+SHARDS_PER_TASK = 3
 
 
 def collect(
-    env: str, quality: Quality, episodes: int, seed: int, out: Path, overwrite: bool, workers: RayWorkers
+    env: str, quality: Quality, episodes: int, seed: int, out: Location, overwrite: bool, workers: Workers
 ) -> dict[str, Any]:
-    collect_shard(range(1), env, quality, seed)  # An environment without a player fails before Ray starts.
+    (sample,) = demonstrations(range(1), env, quality, seed)  # An environment without a player fails before Ray starts.
     output = Output(out, [fingerprint([env, quality, episodes, seed])], overwrite)
-    batches = [
-        range(first, min(first + EPISODES_PER_SHARD, episodes)) for first in range(0, episodes, EPISODES_PER_SHARD)
-    ]
-    shards, lengths, scores = zip(*workers.map("episodes", collect_shard, batches, env, quality, seed), strict=True)
-    facts = {
-        "env": env,
-        "source": "scripted player",
-        "quality": quality,
-        "seed": seed,
-        "score": float(np.concatenate(scores).mean()),
-    }
-    output.publish(
-        {shard_name(number): shard for number, shard in enumerate(shards)} | {INDEX: dump_index(lengths, **facts)}
-    )
+    per_task = min(SHARDS_PER_TASK * SHARD_BYTES // sample.observations.nbytes + 1, MOST_EPISODES_PER_TASK)
+    batches = [range(first, min(first + per_task, episodes)) for first in range(0, episodes, per_task)]
+    facts: dict[str, Any] = {"env": env, "source": "scripted player", "quality": quality, "seed": seed}
+    lengths: list[list[int]] = []
+
+    def files() -> Iterator[tuple[str, bytes | str]]:
+        scores, achievements = [], []
+        for shard in chain.from_iterable(workers.stream("episodes", collect_shards, batches, env, quality, seed)):
+            yield shard_name(len(lengths)), shard.content
+            lengths.append(shard.lengths)
+            scores += shard.scores
+            achievements += shard.achievements
+        overall = open_environment(env).overall(scores, achievements)
+        facts["score"] = overall["score"]
+        yield INDEX, dump_index(lengths, **facts | overall)
+
+    output.publish(files())
     return facts | {"episodes": episodes, "steps": sum(map(sum, lengths))}

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from numpy.lib.npyio import NpzFile
 
+from vanta.arrays import Array
 from vanta.datasets.episode import Episode
 from vanta.datasets.guards import damage_named
 from vanta.datasets.source import Source
 from vanta.errors import UserError
 
 REQUIRED = ("image", "action", "done")
+OFFICIAL_FRAME = (64, 64, 3)
+COUNTER_PREFIXES = ("achievement_", "achivement_")  # Older recordings have the second spelling.
 
 
 def recordings_at(path: Path) -> list[Path]:
@@ -27,6 +32,8 @@ class CrafterRecordings(Source):
         for number in range(len(self._files)):
             with self._open(number) as arrays:
                 self.lengths.append(len(arrays["action"][1:]))
+                if number == 0 and arrays["image"].shape[1:] == OFFICIAL_FRAME:
+                    self.env = "crafter"
 
     def files(self) -> list[Path]:
         return self._files
@@ -41,7 +48,8 @@ class CrafterRecordings(Source):
                 rewards = arrays["reward"][1:] if "reward" in arrays else None
                 done = bool(arrays["done"][-1])
                 died = done and "discount" in arrays and not arrays["discount"][-1]
-                yield Episode.of(arrays["image"], arrays["action"][1:], rewards, died, done and not died)
+                episode = Episode.of(arrays["image"], arrays["action"][1:], rewards, died, done and not died)
+                yield replace(episode, truth=_truth(arrays, len(episode)))
 
     @contextmanager
     def _open(self, number: int) -> Iterator[NpzFile]:
@@ -53,3 +61,14 @@ class CrafterRecordings(Source):
             if not set(REQUIRED) <= set(arrays):
                 raise UserError(f"{self.where(number)} is no Crafter recording, which holds {', '.join(REQUIRED)}.")
             yield arrays
+
+
+def _truth(arrays: NpzFile, steps: int) -> Array | None:
+    """Which of the game's achievement counters rose at each step, if all were recorded."""
+    from crafter.constants import achievements
+
+    for prefix in COUNTER_PREFIXES:
+        if all(prefix + name in arrays for name in achievements):
+            counters = np.stack([arrays[prefix + name].reshape(steps + 1) for name in achievements], axis=1)
+            return counters[1:] > counters[:-1]
+    return None

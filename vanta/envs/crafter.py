@@ -8,6 +8,7 @@ from crafter import constants
 from vanta.arrays import Array, Picture
 from vanta.datasets.episode import Episode
 from vanta.envs.base import Environment, Player, Quality, label_by_next_event
+from vanta.envs.crafter_camera import close_ups
 from vanta.envs.crafter_game import CrafterEnv
 from vanta.envs.crafter_player import Habits, ScriptedPlayer
 from vanta.envs.crafter_skills import SKILLS
@@ -29,6 +30,9 @@ class Crafter(Environment):
 
     def frame(self, observation: Array) -> Picture:
         return observation.repeat(ZOOM, axis=0).repeat(ZOOM, axis=1)
+
+    def pictures(self, observations: Array, start: int, stop: int) -> list[Picture]:
+        return close_ups(observations[stop - 1], observations[stop])
 
     def score(self, episode: Episode) -> float:
         return float(len(self.achievements(episode)))

@@ -10,6 +10,7 @@ from vanta.arrays import Array
 
 COLUMNS, ROWS = 9, 7  # The player stands in the middle, and the inventory takes two more rows.
 TILE_PIXELS = 7
+TILE_SIZE = (TILE_PIXELS, TILE_PIXELS)
 BEYOND_THE_EDGE = 127
 MATERIALS = (None, *constants.materials)
 
@@ -36,21 +37,21 @@ def cells_in_sight(world: Any, position: Array) -> list[Cell]:
 
 
 @cache
-def tile(cell: Cell, pixels: int = TILE_PIXELS) -> Array:
+def tile(cell: Cell) -> Array:
     """In full daylight, indexed by x and then y."""
     material, thing = cell
-    canvas = np.full((pixels, pixels, 3), BEYOND_THE_EDGE, np.uint8)
+    canvas = np.full((*TILE_SIZE, 3), BEYOND_THE_EDGE, np.uint8)
     if material:
-        engine._draw(canvas, (0, 0), textures().get(material, (pixels, pixels)))
+        engine._draw(canvas, (0, 0), textures().get(material, TILE_SIZE))
     if thing:
-        engine._draw_alpha(canvas, (0, 0), textures().get(thing, (pixels, pixels)))
+        engine._draw_alpha(canvas, (0, 0), textures().get(thing, TILE_SIZE))
     return canvas
 
 
 @lru_cache(1024)
-def inventory_bar(amounts: tuple[int, ...], pixels: int = TILE_PIXELS) -> Array:
+def inventory_bar(amounts: tuple[int, ...]) -> Array:
     view = engine.ItemView(textures(), (COLUMNS, 2))
-    bar: Array = view(dict(zip(constants.items, amounts, strict=True)), (pixels, pixels))
+    bar: Array = view(dict(zip(constants.items, amounts, strict=True)), TILE_SIZE)
     return bar
 
 

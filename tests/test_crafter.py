@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import crafter
 import numpy as np
@@ -18,7 +19,10 @@ from vanta import load_dataset
 from vanta.datasets.episode import Episode
 from vanta.envs import open_environment
 from vanta.envs.crafter import ACHIEVEMENTS
+from vanta.envs.crafter_camera import BLACK, WHITE, _page, read_frame
 from vanta.envs.crafter_game import RepeatableGame
+from vanta.envs.crafter_player import Sight
+from vanta.skills.vocabulary import read_skills
 
 CRAFTER = open_environment("crafter")
 
@@ -91,13 +95,44 @@ def test_every_rise_of_a_counter_ends_a_reference_segment():
     assert CRAFTER.reference_labels(episode) == ["collect-wood"] * 2 + ["place-table"] + ["collect-wood"] * 3
     assert CRAFTER.score(episode) == 2
     assert CRAFTER.reference_labels(replace(episode, truth=None)) is None
-    assert tuple(skill.name for skill in CRAFTER.skills) == ACHIEVEMENTS
+
+
+def test_every_set_of_descriptions_names_the_achievements():
+    files = list((Path(__file__).parents[1] / "benchmarks/descriptions").glob("crafter-*.yaml"))
+    assert len(files) == 4
+    for skills in CRAFTER.skills, *map(read_skills, files):
+        assert tuple(skill.name for skill in skills) == ACHIEVEMENTS
+
+
+def test_the_faced_tile_and_the_inventory_are_read_from_pixels_by_day_and_night():
+    env = CRAFTER.make(False)
+    env.reset(seed=collect.episode_seed("collection", 0, 0))
+    for action in played("complete", 4)[0].actions:
+        reading = read_frame(env.step(action)[0])
+        cells, held, _ = env.on_screen()
+        assert (reading.faced, reading.held) == (Sight(cells).faced, held)
+
+
+@pytest.mark.parametrize(
+    ("skill", "pages"),
+    [
+        ("collect-wood", [("tree", WHITE), ("wood", BLACK)]),
+        ("place-table", [("table", WHITE)]),
+        ("make-wood-pickaxe", [("wood_pickaxe", BLACK)]),
+        ("defeat-zombie", [("zombie", WHITE)]),
+        ("wake-up", [("player-sleep", WHITE)]),
+    ],
+)
+def test_close_ups_show_what_the_last_action_did(skill, pages):
+    episode = next(own for own in played("complete", 4) if skill in CRAFTER.achievements(own))
+    stop = episode.truth[:, ACHIEVEMENTS.index(skill)].argmax() + 1
+    assert np.array_equal(CRAFTER.pictures(episode.observations, 0, stop), [_page(*page) for page in pages])
 
 
 def test_mixed_play_spans_weak_and_able_episodes():
-    scores = list(map(CRAFTER.score, played("mixed", 16)))
+    scores = list(map(CRAFTER.score, played("mixed", 12)))
     assert min(scores) <= 4 and max(scores) >= 9
-    assert 5 < official_score(played("mixed", 16)) < 15 and official_score(played("complete", 4)) > 20
+    assert 5 < official_score(played("mixed", 12)) < 15 and official_score(played("complete", 4)) > 20
 
 
 def test_the_player_knows_nothing_beyond_the_screen():
@@ -118,7 +153,7 @@ def test_a_collected_dataset_has_small_shards_and_the_official_score(tmp_path, m
     for module in collect, collection:
         monkeypatch.setattr(module, "SHARD_BYTES", 3_000_000)
     facts = collection.collect("crafter", "mixed", 5, 0, tmp_path, False, OwnProcess())
-    index, expected = json.loads((tmp_path / "dataset.json").read_text()), played("mixed", 16)[:5]
+    index, expected = json.loads((tmp_path / "dataset.json").read_text()), played("mixed", 12)[:5]
     assert facts["score"] == index["score"] == official_score(expected) and len(index["success_rates"]) == 22
     assert all(sum(lengths[:-1]) * 64 * 64 * 3 < 3_000_000 for lengths in index["episode_lengths"])
     for stored, episode in zip(load_dataset(tmp_path).read(), expected, strict=True):

@@ -1,12 +1,14 @@
 """The pool of actors that put questions to a model."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import ray
 from pydantic import SecretStr
 
+from actors.capacity import LOST, live_nodes, most_gpus, require, wait_for_one
 from vanta.errors import UserError
 from vanta.settings import VlmSettings
 from vanta.vlm.backend import Backend, Model, Query
@@ -30,7 +32,7 @@ class Labeller:
             self._backend = load_backend(self._model, self._settings, self._key.get_secret_value(), self._threads)
         return os.getpid()
 
-    def answer(self, queries: dict[str, Query]) -> int:
+    def answer(self, queries: dict[str, Query]) -> None:
         """Store each answer as it arrives. After a restart, those already stored are not asked again."""
         self.load()
         assert self._backend
@@ -38,59 +40,73 @@ class Labeller:
         if open_keys:
             for key, reply in zip(open_keys, self._backend.answer([queries[key] for key in open_keys]), strict=True):
                 self._cache.put(key, reply)
-        return len(queries)
 
 
 class LabellerPool:
+    """Only actors that have loaded the model get questions, so one that waits for a node holds nothing up."""
+
     def __init__(self, model: Model, settings: VlmSettings, cache: AnswerCache) -> None:
         self._settings = settings
-        gpus_each, count = _plan(model, settings, int(ray.cluster_resources().get("GPU", 0)))
-        actor: Any = ray.remote(Labeller).options(
-            num_cpus=0,
-            num_gpus=gpus_each,
-            scheduling_strategy="SPREAD",
-            max_restarts=settings.retries,
-            max_task_retries=settings.retries,
-        )
+        self._gpus_each, count = plan_pool(model, settings)
+        actor: Any = ray.remote(Labeller).options(num_cpus=0, num_gpus=self._gpus_each, scheduling_strategy="SPREAD")
         key = SecretStr(os.environ.get(settings.key_variable, "").strip())
-        self.actors = [actor.remote(model, settings, key, cache, count) for _ in range(count)]
+        self._start = partial(actor.remote, model, settings, key, cache, count)
+        self.actors = [self._start() for _ in range(count)]
+        self._deaths = [0] * count
 
     def answer(self, queries: dict[str, Query], advance: Callable[[int], None] = lambda count: None) -> None:
         """Put every query's answer into the cache."""
-        keys = list(queries)
-        slots = self.actors * IN_FLIGHT_PER_ACTOR
-        running: dict[Any, Any] = {}
-        try:
-            while keys or running:
-                while keys and slots:
-                    # Batches shrink towards the end, so that the actors finish together.
-                    size = min(self._settings.batch_size, -(-len(keys) // len(self.actors) // IN_FLIGHT_PER_ACTOR))
-                    actor, batch, keys = slots.pop(0), keys[:size], keys[size:]
-                    running[actor.answer.remote({key: queries[key] for key in batch})] = actor
-                (done,), _ = ray.wait(list(running))
-                advance(ray.get(done))
-                slots.append(running.pop(done))
-        except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError):
-            raise UserError(
-                f"A labeller died {self._settings.retries + 1} times, most often for lack of memory.\n"
-                "Try a smaller --vlm or vlm.batch_size. Answers so far are cached, so a rerun resumes."
-            ) from None
+        keys, unanswered = list(queries), len(queries)
+        slots: list[Any] = []
+        running: dict[Any, tuple[Any, list[str]]] = {actor.load.remote(): (actor, []) for actor in self.actors}
+        while unanswered:
+            while keys and slots:
+                # Batches shrink towards the end, so that the actors finish together.
+                size = min(self._settings.batch_size, -(-len(keys) // len(self.actors) // IN_FLIGHT_PER_ACTOR))
+                actor, batch, keys = slots.pop(0), keys[:size], keys[size:]
+                running[actor.answer.remote({key: queries[key] for key in batch})] = actor, batch
+            done = wait_for_one(list(running), "labellers", {"GPU": self._gpus_each})
+            actor, batch = running.pop(done)
+            try:
+                ray.get(done)
+            except LOST:
+                keys += batch
+                if actor in self.actors:
+                    successor = self._replace(actor)
+                    running[successor.load.remote()] = successor, []
+            else:
+                advance(len(batch))
+                unanswered -= len(batch)
+                slots += [actor] * (1 if batch else IN_FLIGHT_PER_ACTOR)
 
     def close(self) -> None:
         for actor in self.actors:
             ray.kill(actor)
 
+    def _replace(self, actor: Any) -> Any:
+        ray.kill(actor)
+        place = self.actors.index(actor)
+        self._deaths[place] += 1
+        if self._deaths[place] > self._settings.retries:
+            raise UserError(
+                f"A labeller died {self._deaths[place]} times, most often for lack of memory.\n"
+                "Try a smaller --vlm or vlm.batch_size. Answers so far are cached, so a rerun resumes."
+            ) from None
+        self.actors[place] = self._start()
+        return self.actors[place]
 
-def _plan(model: Model, settings: VlmSettings, gpus: int) -> Sequence[int]:
-    """GPUs for each actor, and the number of actors."""
+
+def plan_pool(model: Model, settings: VlmSettings) -> tuple[int, int]:
+    """GPUs for each actor, and the number of actors. Unasked, the autoscaler is not made to add more than one."""
     if model.backend == "server":
         return 0, settings.actors or SERVER_ACTORS
-    if not gpus:
+    if not (gpus := most_gpus()):
         return 0, settings.actors or 1
     each = settings.gpus_per_actor if model.backend == "vllm" else 1
-    count = settings.actors or max(gpus // each, 1)
+    count = settings.actors or max(sum(int(node["Resources"].get("GPU", 0)) // each for node in live_nodes()), 1)
     if each * count > gpus:
         raise UserError(f"{count} labellers of {each} GPUs need more than the cluster's {gpus}. Lower vlm.actors.")
+    require({"GPU": each}, "labellers")
     return each, count
 
 

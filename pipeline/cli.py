@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from pipeline import online_cli
+from pipeline import admin_cli, online_cli
 from pipeline.options import (
     Assignments,
     ConfigFile,
@@ -22,6 +22,7 @@ from pipeline.options import (
     OptionalOut,
     Out,
     Overwrite,
+    RunFolder,
     Seed,
     SkillsFile,
     Steps,
@@ -30,6 +31,7 @@ from pipeline.options import (
 )
 from pipeline.terminal import report_in, show, show_run, workers_with_progress
 from vanta.errors import UserError
+from vanta.locations import without_secrets
 
 app = typer.Typer(
     help="Named skills and a two-level offline RL policy from unlabelled trajectories.",
@@ -39,6 +41,22 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(online_cli.app)
+app.add_typer(admin_cli.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from pipeline.store import describe_code
+
+        print(describe_code())
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, Option("--version", callback=_show_version, help="Say which code this is.")] = False,
+) -> None:
+    pass
 
 
 def _run(options: dict[str, Any], train: bool) -> None:
@@ -101,7 +119,7 @@ def label(
 
 @app.command()
 def evaluate(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A finished run.")],
+    folder: RunFolder,
     instruct: Annotated[str | None, Option(help='Skills to run in order, such as "kettle, microwave".')] = None,
     env: Env = None,
     seed: Seed = None,
@@ -159,10 +177,11 @@ def inspect(dataset: Dataset, assignments: Assignments = None, as_json: Json = F
     """Check a dataset and say what it holds."""
     settings = settings_of(locals())
     from pipeline.config import build_config
+    from vanta.copies import local_copy
     from vanta.datasets.readers import open_dataset
     from vanta.datasets.summary import summarise_dataset
 
-    show(summarise_dataset(open_dataset(dataset, build_config(settings).data.observations)), as_json)
+    show(summarise_dataset(open_dataset(local_copy(dataset), build_config(settings).data.observations)), as_json)
 
 
 @app.command()
@@ -185,9 +204,6 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A skill's name may not fit the terminal's encoding.
     try:
         app(arguments, prog_name="vanta")
-    except UserError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
-    except OSError as error:  # A full disk, or a file that may not be read or written.
-        print(f"Error: {getattr(error, 'cause', error)}", file=sys.stderr)
+    except (UserError, OSError) as error:  # The latter is a full disk, or a file that may not be read or written.
+        print(f"Error: {without_secrets(getattr(error, 'cause', error))}", file=sys.stderr)
         sys.exit(2)

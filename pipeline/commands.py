@@ -5,23 +5,27 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config import Config, Flat, build_config, read_settings
-from pipeline.data_stages import Inputs, prepare_data
+from pipeline.data_stages import prepare_data
+from pipeline.places import open_inputs
 from pipeline.policy_stages import run_trials, summarise
 from pipeline.skill_stage import estimate_queries, pick_model
-from pipeline.store import StageStore
+from pipeline.store import StageStore, home_folder
 from pipeline.workers import RayWorkers
+from vanta.copies import local_copy
 from vanta.envs import open_environment
 from vanta.errors import UserError
+from vanta.locations import Location
+from vanta.policies import FILES as POLICY_FILES
 from vanta.spaces import Spaces
-from vanta.storage import Folder
+from vanta.storage import Folder, digest
 
 
-def evaluate(run: Path, settings: Flat, instructions: Sequence[str], workers: RayWorkers) -> dict[str, Any]:
+def evaluate(run: Location, settings: Flat, instructions: Sequence[str], workers: RayWorkers) -> dict[str, Any]:
     """Score a stored policy again. The run's folder is only read."""
     from vanta.policies.agent import Agent
 
     agent = Agent.load(run)
-    config = build_config(read_settings(run / "config.yaml") | settings)
+    config = build_config(read_settings(Path(local_copy(run)).expanduser() / "config.yaml") | settings)
     if not config.env:
         raise UserError(f"{run} was trained without an environment. Give the --env to score it in.")
     environment = open_environment(config.env)
@@ -30,14 +34,25 @@ def evaluate(run: Path, settings: Flat, instructions: Sequence[str], workers: Ra
         environment = environment.instructed(instructions)
     if Spaces.of(environment.make(held_out=True)) != agent.spaces:
         raise UserError(f"The policy in {run} was trained on other observations or actions than {config.env} has.")
-    trials = run_trials(config, Folder.at(run) / "policy", workers, instructions=instructions)
+    trials = run_trials(config, shared_policy(run), workers, instructions=instructions)
     return {"method": config.method, "env": config.env, "seed": config.seed, "instructions": instructions} | summarise(
         trials
     )
 
 
+def shared_policy(run: Location) -> Folder:
+    """A copy of a run's policy in the stage store, since not every node need see the run's folder."""
+    files = {name: (Folder.at(run) / "policy").read(name) for name in POLICY_FILES}
+
+    def copy(folder: Folder) -> None:
+        for name, content in files.items():
+            folder.write(name, content)
+
+    return StageStore(home_folder() / "stages").get("given policy", list(map(digest, files.values())), copy).folder
+
+
 def dry_run(config: Config, workers: RayWorkers) -> dict[str, Any]:
-    inputs = Inputs.of(config)
+    inputs = open_inputs(config)
     model = pick_model(inputs)
     data = prepare_data(inputs, StageStore(inputs.home / "stages"), workers)
     return {"model": model and model.name} | estimate_queries(inputs, data, model, workers)

@@ -1,9 +1,7 @@
 """The entry point for `ray submit` and `ray job submit`. It takes the same arguments as `vanta`."""
 
 import sys
-
-from pipeline.cli import main
-from pipeline.cluster import want_dashboard
+from pathlib import Path
 
 DATA = "runs/demo-data"
 DEMO = (
@@ -12,6 +10,12 @@ DEMO = (
 )
 
 if __name__ == "__main__":
+    # `ray submit` copies this file to the home folder, where a clone named vanta would hide the package.
+    if Path(sys.path[0]).resolve() == Path(__file__).resolve().parent:
+        del sys.path[0]
+    from pipeline.cli import main
+    from pipeline.cluster import want_dashboard
+
     if not sys.argv[1:]:
         want_dashboard()
     # With no arguments, a small sweep on generated data touches every part of the cluster.

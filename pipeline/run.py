@@ -6,12 +6,14 @@ from typing import Any
 
 from pipeline.config import Config
 from pipeline.data_stages import Inputs, prepare_data, prepare_rewards
+from pipeline.doctor import check_before_work
 from pipeline.outcomes import Labelled, Scored
 from pipeline.output import Output
+from pipeline.places import open_inputs
 from pipeline.policy_stages import evaluate_policy, train_policy
 from pipeline.report_stage import write_report
 from pipeline.skill_stage import find_skills, pick_model
-from pipeline.store import StageStore, fingerprint, library_versions
+from pipeline.store import StageStore, code_version, fingerprint, library_versions
 from pipeline.workers import RayWorkers, Workers
 from vanta.envs.rollout import Purpose
 from vanta.formats import dump_versioned
@@ -31,7 +33,7 @@ Files = dict[str, bytes | str]
 def run(config: Config, out: Location, overwrite: bool, train: bool, workers: RayWorkers) -> dict[str, Any]:
     """Write the run's folder and return its results. Without `train`, stop at the skills."""
     started = time.perf_counter()
-    inputs = Inputs.of(config)
+    inputs = open_inputs(config)
     films = train and config.film and inputs.config.env is not None
     model = check(inputs, films, workers)
     if train and not inputs.config.env and sum(map(len, inputs.episodes)) < 2:
@@ -48,8 +50,9 @@ def run(config: Config, out: Location, overwrite: bool, train: bool, workers: Ra
 def check(inputs: Inputs, films: bool, workers: Workers) -> Model | None:
     """Choose the VLM, and fail now on what would otherwise fail later."""
     model = pick_model(inputs)
-    if films or (model and model.backend != REFERENCE):
+    if draws := films or bool(model and model.backend != REFERENCE):
         inputs.check_drawing()
+    check_before_work(inputs, draws, model, workers)
     if model:
         workers.say(f"VLM: {model.name} ({model.backend})")
     return model
@@ -105,6 +108,7 @@ def results_of(labelled: Labelled, scored: Scored | None, started: float) -> dic
             "steps": sum(inputs.source.lengths[number] for number in labelled.data.shards.numbers),
         },
         "versions": library_versions(),
+        "code": code_version(),
     }
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import subprocess
 import sys
 import time
 import uuid
@@ -16,6 +17,8 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from vanta.errors import UserError
+from vanta.home import home_location
 from vanta.storage import Folder, digest
 
 MARKER = "complete.json"
@@ -66,6 +69,18 @@ class StageStore:
         return Stage(key, place / marker["attempt"], marker["facts"], marker["files"], reused)
 
 
+def home_folder() -> Folder:
+    return Folder.at(home_location())
+
+
+def check_writable(home: Folder) -> None:
+    try:
+        home.write(probe := f".probe-{uuid.uuid4().hex}", b"")
+        home.delete(probe)
+    except OSError as error:
+        raise UserError(f"Cannot write to VANTA_HOME, {home}: {error}") from None
+
+
 def fingerprint(value: object) -> str:
     return digest(json.dumps(to_jsonable_python(value), sort_keys=True).encode())[:24]
 
@@ -75,11 +90,37 @@ def library_versions() -> dict[str, str]:
     return {name: version(name) for name in LIBRARIES}
 
 
+def package_folders() -> list[Path]:
+    return [Path(str(spec.origin)).parent for spec in map(find_spec, PACKAGES) if spec]
+
+
+@cache
+def source_fingerprint() -> str:
+    files = [path for root in package_folders() for path in sorted(root.rglob("*")) if path.suffix in (".py", ".jinja")]
+    return fingerprint([digest(path.read_bytes()) for path in files])
+
+
 @cache
 def code_fingerprint() -> str:
-    roots = [Path(str(spec.origin)).parent for spec in map(find_spec, PACKAGES) if spec]
-    files = [path for root in roots for path in sorted(root.rglob("*")) if path.suffix in (".py", ".jinja")]
-    return fingerprint([[digest(path.read_bytes()) for path in files], library_versions()])
+    return fingerprint([source_fingerprint(), library_versions()])
+
+
+@cache
+def code_version() -> dict[str, str | None]:
+    """The hash of the source files, and their commit: from Git, or from the note that `make sync` sends along."""
+    root, source, commit = package_folders()[0].parent, source_fingerprint(), None
+    with suppress(OSError, subprocess.SubprocessError):
+        if (root / ".git").exists():
+            command = ["git", "describe", "--always", "--dirty", "--abbrev=12"]
+            commit = subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout.strip()
+        else:
+            commit = (root / "deploy/version.txt").read_text().partition(f"{source}, commit ")[2].strip() or None
+    return {"source": source, "commit": commit}
+
+
+def describe_code() -> str:
+    parts = {"vanta": version("vanta")} | code_version()
+    return ", ".join(f"{name} {value}" for name, value in parts.items() if value)
 
 
 @cache
@@ -105,14 +146,16 @@ def _build(place: Folder, build: Callable[[Folder], dict[str, Any] | None]) -> d
         folder.remove()
         return rival
     marker = {"attempt": attempt, "facts": facts, "files": files, "seconds": time.perf_counter() - started}
-    place.write_json(MARKER, marker)
+    place.write_json(MARKER, marker | {"checksum": fingerprint(marker)})
     return marker
 
 
 def _verified_marker(place: Folder) -> dict[str, Any] | None:
-    with suppress(FileNotFoundError, ValueError, KeyError):
-        marker = place.read_json(MARKER)
+    with suppress(FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        marker = dict(place.read_json(MARKER))
+        if marker.pop("checksum") != fingerprint(marker):
+            return None
         folder = place / marker["attempt"]
         if all(digest(folder.read(file)) == recorded for file, recorded in marker["files"].items()):
-            return dict(marker)
+            return marker
     return None

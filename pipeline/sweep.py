@@ -4,31 +4,31 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from pipeline.cluster import want_dashboard
 from pipeline.config import Flat
 from pipeline.data_stages import Inputs, open_hashed, prepare_data, prepare_rewards
 from pipeline.output import Output
+from pipeline.places import open_inputs
 from pipeline.plan import Plan, Planned, expand
 from pipeline.run import Files, check, files_of, label, results_of, score
 from pipeline.skill_stage import Skills
 from pipeline.store import StageStore
 from pipeline.tuning import STOPPED, Job, rung_scores, tune_jobs
-from pipeline.workers import NotStoredError, StoredOnly, Workers
-from vanta.locations import Location
+from pipeline.workers import NotStoredError, RayWorkers, StoredOnly, Workers
+from vanta.locations import Location, is_uri, name_of, without_secrets
 from vanta.report.sweep_page import render_sweep_page
 from vanta.report.tables import Row, csv_table, latex_table, markdown_table
 from vanta.vlm.reference import REFERENCE
 
 
-def run_sweep(plan: Plan, settings: Flat, out: Location, overwrite: bool, workers: Workers) -> tuple[str, list[str]]:
+def run_sweep(plan: Plan, settings: Flat, out: Location, overwrite: bool, workers: RayWorkers) -> tuple[str, list[str]]:
     """Write the sweep's folder. Returns its Markdown table, and a line for each trial that failed."""
     trials = expand(plan, settings)
     want_dashboard()
     opener = cache(open_hashed)
-    jobs = [_job(Inputs.of(trial.config, opener), workers) for trial in trials]
+    jobs = [_job(open_inputs(trial.config, opener), workers) for trial in trials]
     output = Output(out, [job.inputs.identity for job in jobs], overwrite)
     output.claim()
     distinct = list({job.name: job for job in jobs}.values())
@@ -42,7 +42,7 @@ def run_sweep(plan: Plan, settings: Flat, out: Location, overwrite: bool, worker
         if job.model and job.model.backend != REFERENCE
     }
     pending = [job for job in distinct if _gather(job, plan, None)[0].get("score") is None]
-    endings = tune_jobs(pending, plan, Path(output.folder.path) / "tensorboard", workers) if pending else {}
+    endings = tune_jobs(pending, plan, output.folder / "tensorboard", workers) if pending else {}
 
     rows, files = [], Files()
     for trial, job in zip(trials, jobs, strict=True):
@@ -98,9 +98,9 @@ def _row(trial: Planned, job: Job, results: dict[str, Any], status: str) -> Row:
         seed=config.seed,
         score=results.get("score"),
         status=status,
-        dataset=Path(config.dataset).name,
+        dataset=name_of(config.dataset),
         env=str(config.env),
-        varied=trial.varied,
+        varied={key: without_secrets(value) if is_uri(value) else value for key, value in trial.varied.items()},
         vlm=job.model.name if job.model else "",
         measures={
             "episodes": results.get("episodes"),

@@ -3,26 +3,30 @@
 import io
 import logging
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from pipeline.cluster import connect, dashboard_address
+from pipeline.cluster import dashboard_address, has_joined
 from pipeline.config import Config
 from pipeline.data_stages import Inputs
 from pipeline.outcomes import Labelled
 from pipeline.plan import Plan
 from pipeline.run import label, score
 from pipeline.store import code_fingerprint
-from pipeline.workers import OwnProcess, Workers
+from pipeline.workers import OwnProcess, RayWorkers, Workers
 from vanta.errors import UserError
+from vanta.storage import Folder
 from vanta.vlm.backend import Model
 
 RUNG_FACTOR = 3
 RUNG_EPISODES = 10
-STOPPED = "stopped early"
+TRIES = 3
+STOPPED, INTERRUPTED, DIED = "stopped early", "interrupted", "failed: its process or node died"
 
 
 @dataclass(frozen=True)
@@ -44,23 +48,40 @@ def rung_scores(labelled: Labelled, rungs: int, workers: Workers) -> Iterator[tu
         yield share, scored.evaluation.facts["scores"]["score"]
 
 
-def tune_jobs(jobs: Sequence[Job], plan: Plan, logs: Path, workers: Workers) -> dict[str, str]:
+def tune_jobs(jobs: Sequence[Job], plan: Plan, logs: Folder, workers: RayWorkers) -> dict[str, str]:
     """Fill the stage store for each job. Returns, by name, how those ended that have no score."""
-    ray = connect()
+    workers.ray()
+    endings: dict[str, str] = {}
+    with _local_logs(logs) as local:
+        workers.say(f"TensorBoard: {_start_tensorboard(local)} (later: tensorboard --logdir {logs})")
+        if address := dashboard_address():
+            workers.say(f"Ray dashboard: {address}")
+        for _ in range(TRIES):
+            interrupted = _tune(jobs, plan, local, workers, endings)
+            jobs = [job for job in jobs if endings[job.name] == DIED]
+            if interrupted or not jobs:
+                break
+    return endings
+
+
+def _tune(jobs: Sequence[Job], plan: Plan, logs: Path, workers: RayWorkers, endings: dict[str, str]) -> bool:
+    """Updates `endings`, and says whether the user broke off. Tune's own retries would repeat every error."""
     os.environ["TUNE_DISABLE_STRICT_METRIC_CHECKING"] = "1"  # Loss reports carry no score.
     from ray import tune
     from ray.tune.schedulers import ASHAScheduler
 
+    from actors.capacity import LOST, most_gpus
+
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
-    workers.say(f"TensorBoard: {_start_tensorboard(logs)} (later: tensorboard --logdir {logs})")
-    if address := dashboard_address():
-        workers.say(f"Ray dashboard: {address}")
-    resources = {"cpu": 1, "gpu": int(ray.cluster_resources().get("GPU", 0) > 0)}
+    need = {"CPU": 1, "GPU": int(most_gpus() > 0)}
     scheduler = ASHAScheduler("budget", "tuning_score", "max", RUNG_FACTOR ** (plan.rungs - 1), 1, RUNG_FACTOR)
+    endings |= {job.name: INTERRUPTED for job in jobs}
     with workers.bar("trials", len(jobs)) as advance, redirect_stdout(io.StringIO()):  # Tune prints a banner.
+        watcher = _watcher(advance, need, workers)
         results = tune.Tuner(
             tune.with_resources(
-                tune.with_parameters(_trial, jobs={job.name: job for job in jobs}, rungs=plan.rungs), resources
+                tune.with_parameters(_trial, jobs={job.name: job for job in jobs}, rungs=plan.rungs),
+                tune.PlacementGroupFactory([need]),
             ),
             param_space={"trial": tune.grid_search([job.name for job in jobs])},
             tune_config=tune.TuneConfig(
@@ -68,16 +89,28 @@ def tune_jobs(jobs: Sequence[Job], plan: Plan, logs: Path, workers: Workers) -> 
                 reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.config["trial"],
             ),
-            run_config=tune.RunConfig(storage_path=str(logs), verbose=0, callbacks=[_progress(advance)]),
+            run_config=tune.RunConfig(storage_path=str(logs), verbose=0, callbacks=[watcher]),
         ).fit()
-    endings = dict.fromkeys((job.name for job in jobs), "interrupted")
     for result in results:
         if result.error:
             cause = getattr(result.error, "cause", result.error)
-            endings[result.path.rpartition("/")[2]] = f"failed: {type(cause).__name__}: {cause}"
+            failure = DIED if isinstance(cause, LOST) else f"failed: {type(cause).__name__}: {cause}"
+            endings[result.path.rpartition("/")[2]] = failure
         elif result.metrics and result.metrics.get("done") and plan.early_stopping:
             endings[result.config["trial"]] = STOPPED
-    return endings
+    return bool(watcher.ended < len(jobs))
+
+
+@contextmanager
+def _local_logs(logs: Folder) -> Iterator[Path]:
+    """Tune would pickle a remote file system into its logs, keys and all, so only the curves are copied there."""
+    if not logs.scheme:
+        yield Path(logs.path)
+        return
+    with TemporaryDirectory(prefix="vanta-tune-") as scratch:
+        yield Path(scratch)
+        for file in Path(scratch).rglob("events.out.tfevents*"):
+            logs.write(file.relative_to(scratch).as_posix(), file.read_bytes())
 
 
 def _trial(parameters: dict[str, str], jobs: dict[str, Job], rungs: int) -> None:
@@ -105,11 +138,24 @@ def _shrunk(config: Config, share: float) -> Config:
     )
 
 
-def _progress(advance: Callable[[int], None]) -> Any:
+def _watcher(advance: Callable[[int], None], need: dict[str, int], workers: RayWorkers) -> Any:
     from ray import tune
 
-    class Progress(tune.Callback):  # type: ignore[misc]
+    from actors.capacity import POLL_SECONDS, Patience
+
+    class Watcher(tune.Callback):  # type: ignore[misc]
+        ended, looked, patience = 0, 0.0, Patience("trials", need)
+
+        def on_step_end(self, trials: list[Any], **_: Any) -> None:
+            if has_joined() and time.monotonic() - self.looked > POLL_SECONDS:
+                workers.nodes.check_new()
+                if any(trial.status == "RUNNING" for trial in trials):
+                    self.patience = Patience("trials", need)
+                self.patience.check()
+                self.looked = time.monotonic()
+
         def on_trial_complete(self, **_: Any) -> None:
+            self.ended += 1
             advance(1)
 
         on_trial_error = on_trial_complete
@@ -117,7 +163,7 @@ def _progress(advance: Callable[[int], None]) -> Any:
         def __reduce__(self) -> tuple[Any, ...]:
             return tune.Callback, ()  # Tune pickles its callbacks, and a progress bar cannot be.
 
-    return Progress()
+    return Watcher()
 
 
 def _start_tensorboard(logs: Path) -> str:

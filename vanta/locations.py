@@ -12,6 +12,10 @@ def is_uri(location: object) -> bool:
     return "://" in str(location)
 
 
+def name_of(location: Location) -> str:
+    return Path(str(location).partition("?")[0] if is_uri(location) else location).name
+
+
 def without_secrets(text: object) -> str:
     """A URI, or a message that quotes one, less its password and its secret parameters."""
     return _SECRET_PARAMETER.sub("", _USER_AND_PASSWORD.sub("", str(text)))

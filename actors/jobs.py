@@ -18,6 +18,7 @@ class PolicyJob:
     high: HighLevelSettings
     cpu_seconds: float | None
     withholds: bool  # Keep some episodes back, to measure the policy on where there is no environment.
+    vision: Folder | None
 
     def seconds(self, share: float) -> float | None:
         return self.cpu_seconds and share * self.cpu_seconds

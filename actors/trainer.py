@@ -16,12 +16,14 @@ from vanta.baselines.settings import BaselineSettings
 from vanta.datasets.shards import Shards
 from vanta.datasets.steps import Steps
 from vanta.datasets.tensors import StepTensors
+from vanta.networks import weights_bytes
 from vanta.policies.advantages import advantage_weights
 from vanta.policies.held_out import withheld
 from vanta.policies.hierarchy import Hierarchy
 from vanta.policies.high_level import fit_high_level
 from vanta.policies.low_level import fit_low_level
-from vanta.policies.storage import save_policy, weights_bytes
+from vanta.policies.policy import Policy
+from vanta.policies.storage import save_policy
 from vanta.settings import SkillSettings
 from vanta.skills.discovery import Discovery, Hindsight
 from vanta.skills.effects import EffectSpace
@@ -31,6 +33,9 @@ from vanta.skills.vocabulary import Skill
 from vanta.spaces import Spaces
 from vanta.storage import Folder
 from vanta.training import Monitor
+from vanta.vision.fitting import fit_sight
+from vanta.vision.settings import VisionSettings
+from vanta.vision.storage import load_sight, save_sight
 
 CRITIC_SHARE, LOW_SHARE, HIGH_SHARE = 0.12, 0.8, 0.08
 LOW_WEIGHTS = "low.safetensors"
@@ -51,6 +56,12 @@ class Trainer:
 
     def progress(self) -> tuple[str, int, int]:
         return self._progress
+
+    def train_vision(self, settings: VisionSettings, folder: Folder) -> dict[str, object]:
+        self._start()
+        sight, kinds = fit_sight(self._shards, self._spaces, settings, self._device, self._monitor)
+        save_sight(sight, kinds, folder)
+        return self._account() | {"optics": sight.optics.to_json()}
 
     def start_discovery(
         self,
@@ -77,16 +88,19 @@ class Trainer:
         data, segments, policy = self._begin_hierarchy(job)
         monitor, chunking, seconds = self._monitor, policy.blueprint.chunking, job.seconds(LOW_SHARE)
         weights = advantage_weights(data, segments, job.low, job.high.discount, monitor, job.seconds(CRITIC_SHARE))
-        fit_low_level(policy.low, data, segments, job.effects, chunking, weights, job.low, monitor, seconds)
+        fit_low_level(
+            policy.low, data, segments, job.effects, chunking, weights, job.low, monitor, seconds, policy.reacts
+        )
         folder.write(LOW_WEIGHTS, weights_bytes(policy.low))
         return self._account()
 
     def train_high_level(self, job: PolicyJob, low_level: Folder, folder: Folder) -> dict[str, object]:
         data, segments, policy = self._begin_hierarchy(job)
         policy.low.load_state_dict(safetensors.torch.load(low_level.read(LOW_WEIGHTS)))
-        fit_high_level(policy.high, data, segments, job.effects, job.high, self._monitor, job.seconds(HIGH_SHARE))
-        save_policy(policy, folder)
-        return self._account()
+        fit_high_level(
+            policy.high, data, segments, job.effects, job.high, self._monitor, job.seconds(HIGH_SHARE), policy.reacts
+        )
+        return self._finish(policy, job, folder)
 
     def train_baseline(
         self, job: PolicyJob, name: str, settings: BaselineSettings, folder: Folder
@@ -95,21 +109,29 @@ class Trainer:
         policy = train_baseline(
             name, data, job.control, job.low, settings, job.high.discount, self._monitor, job.cpu_seconds
         )
+        return self._finish(policy, job, folder)
+
+    def _finish(self, policy: Policy, job: PolicyJob, folder: Folder) -> dict[str, object]:
+        if job.vision:
+            policy.look_through(load_sight(job.vision)[0])
         save_policy(policy, folder)
         return self._account()
 
-    def _begin(self, job: PolicyJob | None) -> tuple[StepTensors, Array]:
-        """The data, without rewards unless it is for a policy, and which of the dataset's steps it holds."""
+    def _start(self) -> None:
         # These networks are too small to gain from threads, whose number would also change the sums.
         torch.set_num_threads(1)
         torch.set_flush_denormal(True)
         torch.manual_seed(self._seed)  # Each stage anew, so that its result does not depend on those before it.
         self._monitor, self._started = Monitor(self._observe), time.process_time()
+
+    def _begin(self, job: PolicyJob | None) -> tuple[StepTensors, Array]:
+        """The data, without rewards unless it is for a policy, and which of the dataset's steps it holds."""
+        self._start()
         episodes = self._shards.read_all()
         lengths = list(map(len, episodes))
         rewards = self._shards.gather(job.rewards) if job else np.zeros(sum(lengths), np.float32)
         paid = [
-            replace(episode, rewards=own)
+            replace(episode, rewards=own, truth=None)
             for episode, own in zip(episodes, np.split(rewards, np.cumsum(lengths)[:-1]), strict=True)
         ]
         used = ~withheld(len(episodes)) if job and job.withholds else np.ones(len(episodes), bool)
@@ -119,11 +141,11 @@ class Trainer:
         (data, used), labelling = self._begin(job), Labelling.load(job.skills)
         whole = labelling.segments
         segments = Segments.of(whole.spread(whole.label)[used], data.steps)
-        return (
-            data,
-            segments,
-            Hierarchy.untrained(data, segments, labelling.names, job.effects, job.control, job.low, job.high),
+        reacts = bool(job.vision and load_sight(job.vision)[0].optics.kinds)
+        policy = Hierarchy.untrained(
+            data, segments, labelling.names, job.effects, job.control, job.low, job.high, reacts
         )
+        return data, segments, policy
 
     def _observe(self, name: str, done: int, total: int, losses: dict[str, float]) -> None:
         self._progress = (name, done, total)

@@ -44,10 +44,16 @@ class Trained:
         return {name: value for part in self.parts for name, value in part.facts[fact].items()}
 
 
+@dataclass(frozen=True)
+class Trials:
+    env: str
+    each: list[Trial]
+
+
 def train_policy(
     config: Config, inputs: Inputs, data: Data, rewards: Stage, skills: Stage, store: StageStore, workers: Workers
 ) -> Trained:
-    control = open_environment(config.env).velocity_control if config.env else None
+    control = open_environment(config.env).velocity_control if config.env and not data.vision else None
     job = PolicyJob(
         rewards.folder,
         skills.folder,
@@ -57,6 +63,7 @@ def train_policy(
         config.high,
         config.cpu_seconds,
         not config.env,
+        data.vision,
     )
     shared = [data.key, inputs.env_code, control, config.seed, config.low, config.high.discount, config.cpu_seconds]
     with ExitStack() as stack:
@@ -104,9 +111,10 @@ def evaluate_policy(
 
     def play(folder: Folder) -> dict[str, Any]:
         trials = run_trials(config, trained.folder, workers, purpose)
-        assert trials[0].observations is not None
-        folder.write_array(FILMED, trials[0].observations)
-        return {"scores": summarise(trials), "filmed_skills": trials[0].skills}
+        first = trials.each[0]
+        assert first.observations is not None
+        folder.write_array(FILMED, first.observations)
+        return {"scores": summarise(trials), "filmed_skills": first.skills}
 
     return store.get(
         "evaluation", [trained.behaviour, config.env, config.episodes, purpose], play if config.env else compare
@@ -115,19 +123,19 @@ def evaluate_policy(
 
 def run_trials(
     config: Config, policy: Folder, workers: Workers, purpose: Purpose = "evaluation", instructions: Sequence[str] = ()
-) -> list[Trial]:
+) -> Trials:
     edges = np.linspace(0, config.episodes, min(config.episodes, 4 * workers.count()) + 1).astype(int).tolist()
     batches = [range(*pair) for pair in pairwise(edges)]
     results = workers.map(
         "evaluation", evaluate_episodes, batches, policy, config.env, config.seed, purpose, instructions
     )
-    return [trial for batch in results for trial in batch]
+    return Trials(str(config.env), [trial for batch in results for trial in batch])
 
 
-def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
-    return {
-        "score": float(np.mean([trial.score for trial in trials])),
-        "episodes": len(trials),
-        "mean_return": float(np.mean([trial.total_reward for trial in trials])),
-        "episode_scores": [trial.score for trial in trials],
+def summarise(trials: Trials) -> dict[str, Any]:
+    scores = [trial.score for trial in trials.each]
+    return open_environment(trials.env).overall(scores, [trial.achieved for trial in trials.each]) | {
+        "episodes": len(scores),
+        "mean_return": float(np.mean([trial.total_reward for trial in trials.each])),
+        "episode_scores": scores,
     }

@@ -13,6 +13,7 @@ from vanta.storage import Folder
 @dataclass(frozen=True)
 class Trial:
     score: float
+    achieved: list[str]
     total_reward: float
     observations: Array | None  # Kept for the first episode, which is filmed.
     skills: list[int | None]
@@ -44,7 +45,15 @@ def evaluate_episodes(
         skills = []
         episode = play(world, world.reset(seed=own_seed)[0], act)
         kept = None if number else episode.observations
-        trials.append(Trial(environment.score(episode), float(np.sum(episode.rewards)), kept, skills))
+        trials.append(
+            Trial(
+                environment.score(episode),
+                environment.achievements(episode),
+                float(np.sum(episode.rewards)),
+                kept,
+                skills,
+            )
+        )
     return trials
 
 

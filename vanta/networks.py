@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 
@@ -13,7 +14,8 @@ from vanta.spaces import Spaces
 
 Module = TypeVar("Module", bound=nn.Module)
 MAX_DEVIATIONS = 6.0
-GRID_SAMPLE = 20_000
+GRID_SAMPLE = 20_000  # Observations.
+VECTOR_SAMPLE = 10_000_000  # Values.
 
 
 def mlp(inputs: int, width: int, outputs: int, depth: int = 2) -> nn.Sequential:
@@ -24,6 +26,10 @@ def mlp(inputs: int, width: int, outputs: int, depth: int = 2) -> nn.Sequential:
 
 def frozen_copy(module: Module) -> Module:
     return deepcopy(module).requires_grad_(False)
+
+
+def weights_bytes(module: nn.Module) -> bytes:
+    return safetensors.torch.save({key: value.cpu().contiguous() for key, value in module.state_dict().items()})
 
 
 class ObservationEncoder(nn.Module):
@@ -50,10 +56,11 @@ class VectorEncoder(ObservationEncoder):
 
     @classmethod
     def fitted(cls, observations: Array) -> "VectorEncoder":
-        varies = np.ptp(observations, axis=0) > 0
+        varies = (observations != observations[0]).any(axis=0)
         channels = np.flatnonzero(varies | ~varies.any())
-        values = observations[:, channels].astype(np.float64)
-        spread, jitter = values.std(axis=0), np.median(np.abs(np.diff(values, axis=0)), axis=0)
+        stride = -(-len(observations) * len(channels) // VECTOR_SAMPLE)
+        values, following = (observations[first::stride][:, channels].astype(np.float64) for first in (0, 1))
+        spread, jitter = values.std(axis=0), np.median(np.abs(following - values[: len(following)]), axis=0)
         # A channel of pure sensor noise would fill the input if it were standardised too, so it is damped.
         scale = np.maximum(spread, np.minimum(10 * jitter, np.median(spread)))
         encoder = cls(len(channels))
@@ -63,8 +70,8 @@ class VectorEncoder(ObservationEncoder):
         return encoder
 
     def forward(self, observations: Tensor) -> Tensor:
-        features = (observations.index_select(1, self.channel) - self.mean) / self.scale
-        return features.clamp(-MAX_DEVIATIONS, MAX_DEVIATIONS).float()
+        features = (observations.index_select(1, self.channel) - self.mean).div_(self.scale)
+        return features.clamp_(-MAX_DEVIATIONS, MAX_DEVIATIONS).float()
 
 
 class GridEncoder(ObservationEncoder):

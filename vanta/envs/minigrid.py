@@ -24,7 +24,7 @@ EVENTS = {
     (Actions.forward, "goal"): "reach-goal",
 }
 MIXED_SLIP = 0.3
-MIXED_QUITTERS = 0.6
+MIXED_QUITTERS = 0.68
 FRAME_ZOOM = 4
 
 

@@ -121,11 +121,8 @@ class Planner:
         if self._unseen:
             world, size = self._world, self._world.agent_view_size
             across, down = np.nonzero(world.gen_obs_grid()[1])
-            cells = (
-                world.agent_pos
-                + np.outer(size - 1 - down, world.dir_vec)
-                + np.outer(across - size // 2, world.right_vec)
-            )
+            ahead, aside = np.outer(size - 1 - down, world.dir_vec), np.outer(across - size // 2, world.right_vec)
+            cells = world.agent_pos + ahead + aside
             self._unseen.difference_update(map(tuple, cells.tolist()))
 
     def _things(self) -> Iterator[tuple[Cell, Any]]:

@@ -38,7 +38,8 @@ def advantage_weights(
         ends, rewards = steps.terminal, steps.rewards / max(np.abs(steps.rewards).max(), 1e-9)
     reward, discounts = data.tensor(rewards), data.tensor(discount * ~ends)
     skill = one_hot(data.tensor(segments.spread(segments.label))).float()
-    critic = IqlCritic(data.encoder.size + skill.shape[1], data.spaces.action_size, WIDTH, settings.expectile, 0.1)
+    states, spaces = data.encoder.size + skill.shape[1], data.spaces
+    critic = IqlCritic(states, spaces.action_size, WIDTH, settings.expectile, 0.1, spaces.discrete)
     critic.to(data.device)
 
     def state(batch: Tensor, later: int = 0) -> Tensor:

@@ -17,7 +17,7 @@ class Agent:
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy.cpu().eval()
-        self.spaces = policy.blueprint.spaces
+        self.spaces = (policy.blueprint.optics or policy.blueprint).spaces
         self.skill_names = policy.names if isinstance(policy, Hierarchy) else []
         self.reset()
 
@@ -34,6 +34,8 @@ class Agent:
     def reset(self, seed: int = 0) -> None:
         self._rng = np.random.default_rng(seed)
         self._step = 0
+        self._last_action: Array | int = -1
+        self._sight_state = self._policy.sight.blank_state() if self._policy.sight else {}
         self._policy.begin()
 
     def instruct(self, names: Sequence[str]) -> None:
@@ -43,12 +45,15 @@ class Agent:
         self._policy.instruct(names)
         self._step = 0
 
-    def act(self, observation: Array) -> Array:
+    def act(self, observation: Array, last_action: Array | int | None = None) -> Array:
+        """Give `last_action` if the environment took another than the one that this returned."""
         observation = np.array(observation)
         if observation.shape != self.spaces.observation_shape:
             raise UserError(
                 f"This policy reads observations of shape {self.spaces.observation_shape}, not {observation.shape}."
             )
+        if self._policy.sight:
+            observation = self._see(observation, self._last_action if last_action is None else last_action)
         chunking = self._policy.blueprint.chunking
         position = self._step % chunking.steps_run
         if not position:
@@ -57,4 +62,14 @@ class Agent:
                 self._outputs = self._policy.plan(features, observation, self._step, self._rng).numpy()
             self._planned_at = observation
         self._step += 1
-        return chunking.action(self._outputs, position, self._planned_at, observation, self._rng)
+        self._last_action = chunking.action(self._outputs, position, self._planned_at, observation, self._rng)
+        return self._last_action
+
+    @torch.inference_mode()
+    def _see(self, frame: Array, last_action: Array | int) -> Array:
+        if frame.dtype != np.uint8:
+            raise UserError(f"This policy reads pictures of type uint8, not {frame.dtype}.")
+        assert self._policy.sight
+        led_here = torch.tensor([int(last_action) if self.spaces.discrete else -1])
+        features, self._sight_state = self._policy.sight(torch.from_numpy(frame)[None], led_here, **self._sight_state)
+        return np.asarray(features[0])

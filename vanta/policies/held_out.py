@@ -28,7 +28,7 @@ def action_error(agent: Agent, episodes: Sequence[Episode]) -> dict[str, float]:
     predicted = []
     for episode in compress(episodes, mask):
         agent.reset()
-        predicted += [agent.act(observation) for observation in episode.observations[:-1]]
+        predicted += map(agent.act, episode.observations, [None, *episode.actions[:-1]])
     if agent.spaces.discrete:
         errors = [guess != truth for guess in (predicted, np.bincount(seen.astype(int)).argmax())]
     else:

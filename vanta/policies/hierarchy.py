@@ -33,6 +33,8 @@ class Hierarchy(Policy):
         self.low = LowLevel(encoder.size, len(self.names), details["width"], blueprint.chunking.outputs)
         high = HighLevelSettings(**details["high"])
         self.high = HighLevel(len(self.names), encoder.size, len(self.effects.channels), high)
+        # Where effects are counted, a skill ends with an effect or with its proposal, and not by its own word.
+        self.reacts: bool = details.get("reacts", False)
         self._instructions: list[int] = []
         self.begin()
 
@@ -46,12 +48,16 @@ class Hierarchy(Policy):
         control: VelocityControl | None,
         low: LowLevelSettings,
         high: HighLevelSettings,
+        reacts: bool = False,
     ) -> "Hierarchy":
         # A rare skill may occur only in held-out episodes.
         lengths = [
             segments.lengths[(segments.label == skill) | (skill not in segments.label)] for skill in range(len(names))
         ]
+        if reacts:  # What can be done depends on what is in view.
+            high = high.model_copy(update={"proposals": "state"})
         details = {
+            "reacts": reacts,
             "names": list(names),
             "step_limits": [int(PATIENCE * np.quantile(own, 0.99)) + 1 for own in lengths],
             "effects": effects.to_json(),
@@ -76,17 +82,35 @@ class Hierarchy(Policy):
         self._deadline = self._decisions = 0
 
     def plan(self, features: Tensor, observation: Array, step: int, rng: np.random.Generator) -> Tensor:
-        if self.skill is not None and step < self._deadline:
-            outputs, finished = self.low(features, torch.tensor([self.skill]))
-            if finished <= 0:
-                return torch.as_tensor(outputs[0])
-        self.skill = self._choose(features, observation)
-        self._deadline = step + self.blueprint.details["step_limits"][self.skill]
+        outputs = self.carry_on(features, observation, step)
+        if outputs is None:
+            outputs = self.start(self._choose(features, observation), features, observation, step)
+        return outputs
+
+    def carry_on(self, features: Tensor, observation: Array, step: int) -> Tensor | None:
+        """The running skill's next chunk, or None if it is over."""
+        if self.skill is None or step >= self._deadline:
+            return None
+        outputs, finished = self.low(features, torch.tensor([self.skill]))
+        if self.reacts:
+            finished = (self.effects.levels(observation[None]) != self._levels_at_start).any() or not (
+                self._instructions or self.high.proposed(features, self.previous)[0, self.skill]
+            )
+        return None if finished > 0 else torch.as_tensor(outputs[0])
+
+    def start(self, skill: int, features: Tensor, observation: Array, step: int) -> Tensor:
+        """The first chunk of a skill."""
+        self.skill, self._levels_at_start = skill, self.effects.levels(observation[None])
+        self._deadline = step + self.blueprint.details["step_limits"][skill]
         self._decisions += 1
-        return torch.as_tensor(self.low(features, torch.tensor([self.skill]))[0][0])
+        return torch.as_tensor(self.low(features, torch.tensor([skill]))[0][0])
+
+    @property
+    def previous(self) -> Tensor:
+        """The last skill to have started, as the high level reads it."""
+        return torch.tensor([len(self.names) if self.skill is None else self.skill])
 
     def _choose(self, features: Tensor, observation: Array) -> int:
         if self._instructions:
             return self._instructions[min(self._decisions, len(self._instructions) - 1)]
-        previous = torch.tensor([len(self.names) if self.skill is None else self.skill])
-        return int(self.high(features, torch.from_numpy(self.effects.levels(observation[None])), previous))
+        return int(self.high(features, torch.from_numpy(self.effects.levels(observation[None])), self.previous))

@@ -68,10 +68,13 @@ class HighLevel(nn.Module):
         logits: Tensor = self.prior(features if from_state else one_hot(previous, self.skills + 1).float())
         return logits
 
+    def proposed(self, features: Tensor, previous: Tensor) -> Tensor:
+        logits = self.prior_logits(features, previous)
+        return (logits - logits.amax(1, keepdim=True)).exp() >= self.settings.proposal_threshold
+
     def forward(self, features: Tensor, levels: Tensor, previous: Tensor) -> Tensor:
         """The best of the proposed skills."""
-        logits = self.prior_logits(features, previous)
-        proposed = (logits - logits.amax(1, keepdim=True)).exp() >= self.settings.proposal_threshold
+        proposed = self.proposed(features, previous)
         best: Tensor = self.q(self.state(features, levels)).masked_fill(~proposed, -torch.inf).argmax(1)
         return best
 
@@ -89,17 +92,20 @@ def fit_high_level(
     settings: HighLevelSettings,
     monitor: Monitor,
     cpu_seconds: float | None = None,
+    reacts: bool = False,
 ) -> None:
     if policy.skills == 1:
         return
-    settling = overrun(segments)
-    table = Transitions.of(segments, policy.skills, data.steps, settings.discount, settling)
     levels = data.tensor(effects.levels(data.steps.observations))
+    settling = 0 if reacts else overrun(segments)
+    if reacts:
+        segments = _cut_at_effects(segments, levels.cpu().numpy(), data.steps)
+    table = Transitions.of(segments, policy.skills, data.steps, settings.discount, settling)
     target = frozen_copy(policy.q)
     indices = data.tensor(np.column_stack([table.row, table.next_row, table.previous, table.skill]))
     rewards = data.tensor(table.reward / max(np.abs(table.reward).max(), 1e-9))
     discounts = data.tensor(table.discount)
-    slack = data.tensor(np.minimum(settling, segments.lengths))
+    slack = data.tensor(segments.lengths if reacts else np.minimum(settling, segments.lengths))
     # With no reward to go by, the penalty alone makes Q imitate the data.
     conservatism = settings.conservatism if table.reward.any() else 1.0
 
@@ -130,3 +136,10 @@ def fit_high_level(
         lambda: follow(target, policy.q, 0.05),
         cpu_seconds,
     )
+
+
+def _cut_at_effects(segments: Segments, levels: Array, steps: Steps) -> Segments:
+    """A skill that has its effect twice in a row was chosen twice."""
+    after_effects = np.flatnonzero((levels[steps.row + 1] != levels[steps.row]).any(axis=1)) + 1
+    edges = np.union1d(np.r_[segments.start, len(steps)], after_effects)
+    return Segments(edges[:-1], edges[1:], segments.spread(segments.label)[edges[:-1]])

@@ -1,6 +1,7 @@
 """The skill-conditioned policy π(a | s, z), which also says when its skill is finished."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from vanta.arrays import Array
+from vanta.datasets.sampling import drawer, evening_weights
 from vanta.datasets.steps import Steps
 from vanta.datasets.tensors import StepTensors
 from vanta.networks import mlp
@@ -48,19 +50,21 @@ class Examples:
     finished: Array
     acts: Array  # False at an episode's last observation, which has no action.
     judged: Array  # False in an episode's last steps, where the skill may be over already.
+    evening: Array
 
     @classmethod
-    def of(cls, segments: Segments, steps: Steps) -> "Examples":
+    def of(cls, segments: Segments, steps: Steps, settles: bool = True) -> "Examples":
         # A segment ends while its effect is under way, so the skill is held on to for a little longer.
-        delay = overrun(segments) // 2
-        extra = overrun(segments) + delay
+        settling = overrun(segments) * settles
+        delay = settling // 2
+        extra = settling + delay
         episode = steps.episode[segments.start]
         end = steps.edges[episode + 1]
         counts = np.minimum(segments.stop + extra, end + steps.terminal[end - 1]) - segments.start
         owner = np.repeat(np.arange(len(segments)), counts)
         time = np.arange(len(owner)) - (np.cumsum(counts) - counts - segments.start)[owner]
         stop, end = segments.stop[owner], end[owner]
-        unsure = (stop == end) & (time < end) & (time > end - overrun(segments))
+        unsure = (stop == end) & (time < end) & (time > end - settling)
         return cls(
             np.minimum(time, end - 1),
             time + episode[owner],
@@ -68,6 +72,7 @@ class Examples:
             time >= np.minimum(stop + delay, end),
             time < end,
             ~unsure,
+            evening_weights(segments.lengths)[owner],
         )
 
 
@@ -86,19 +91,22 @@ def fit_low_level(
     settings: LowLevelSettings,
     monitor: Monitor,
     cpu_seconds: float | None = None,
+    reacts: bool = False,
 ) -> None:
     skills = len(policy.visible)
-    if settings.focus and skills > 1 and not effects.categories:
+    if settings.focus and skills > 1 and not effects.categories and not reacts:
         hidden = _others_objects(segments, skills, data.steps, effects, chunking.joints)
         policy.visible[:] = data.tensor(~hidden)[:, data.encoder.channel]
-    examples = Examples.of(segments, data.steps)
+    examples = Examples.of(segments, data.steps, settles=not reacts)
     indices = data.tensor(np.column_stack([examples.step, examples.row, examples.skill]))
     marks = data.tensor(np.column_stack([examples.finished, examples.acts, examples.judged])).float()
     marks[:, 1] *= weights[indices[:, 0]]
     targets = ChunkTargets(data, chunking, settings.input_noise)
+    # In games, a failing demonstrator wanders for the rest of a long episode.
+    draw = drawer(data.tensor(examples.evening)) if chunking.discrete else partial(data.draw, below=len(indices))
 
     def losses() -> Losses:
-        batch = data.draw(settings.batch_size, len(indices))
+        batch = draw(settings.batch_size)
         (step, row, skill), (finished, weight, judged) = indices[batch].T, marks[batch].T
         features, wanted = targets.sample(row, step)
         outputs, finished_logit = policy(features, skill)

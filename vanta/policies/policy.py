@@ -1,5 +1,5 @@
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,8 @@ from vanta.arrays import Array
 from vanta.networks import ObservationEncoder
 from vanta.policies.chunks import Chunking
 from vanta.spaces import Spaces
+from vanta.vision.optics import Optics
+from vanta.vision.sight import Sight
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Blueprint:
     chunking: Chunking
     features: int
     details: dict[str, Any]  # Each kind's own.
+    optics: Optics | None = None  # For a policy that observes pixels. `spaces` are then those of their features.
 
 
 class Policy(nn.Module, ABC):
@@ -29,6 +32,11 @@ class Policy(nn.Module, ABC):
         super().__init__()
         self.blueprint = blueprint
         self.encoder = encoder
+        self.sight = blueprint.optics and Sight(blueprint.optics)
+
+    def look_through(self, sight: Sight) -> None:
+        """Take pixels from now on, in place of the features that this policy was trained on."""
+        self.blueprint, self.sight = replace(self.blueprint, optics=sight.optics), sight
 
     def begin(self) -> None:
         """Forget the last episode."""

@@ -6,23 +6,18 @@ from dataclasses import asdict
 import safetensors.torch
 from pydantic import TypeAdapter
 from safetensors import SafetensorError
-from torch import nn
 
 from vanta.baselines.registry import POLICIES as BASELINE_KINDS
 from vanta.errors import UserError
 from vanta.formats import dump_versioned, load_versioned
-from vanta.networks import ObservationEncoder, encoder_type
+from vanta.networks import ObservationEncoder, encoder_type, weights_bytes
 from vanta.policies import BLUEPRINT, FILES, WEIGHTS
 from vanta.policies.hierarchy import KIND, Hierarchy
 from vanta.policies.policy import Blueprint, Policy
 from vanta.storage import Folder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 has no `optics`.
 KINDS: dict[str, Callable[[Blueprint, ObservationEncoder], Policy]] = {KIND: Hierarchy, **BASELINE_KINDS}
-
-
-def weights_bytes(module: nn.Module) -> bytes:
-    return safetensors.torch.save({key: value.cpu().contiguous() for key, value in module.state_dict().items()})
 
 
 def save_policy(policy: Policy, folder: Folder) -> None:

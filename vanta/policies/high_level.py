@@ -97,7 +97,7 @@ def fit_high_level(
     if policy.skills == 1:
         return
     levels = data.tensor(effects.levels(data.steps.observations))
-    settling = 0 if reacts else overrun(segments)
+    settling = 1 if reacts else overrun(segments)
     if reacts:
         segments = _cut_at_effects(segments, levels.cpu().numpy(), data.steps)
     table = Transitions.of(segments, policy.skills, data.steps, settings.discount, settling)

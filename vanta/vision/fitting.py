@@ -1,7 +1,7 @@
 """Fits a `Sight` to a dataset. It sees frames and actions, never rewards."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
 import torch
@@ -15,7 +15,8 @@ from vanta.datasets.shards import Shards
 from vanta.networks import mlp
 from vanta.spaces import Spaces
 from vanta.training import Losses, Monitor, fit
-from vanta.vision.changes import ChangeDetector, fit_change_detector
+from vanta.vision.changes import ChangeDetector
+from vanta.vision.kinds import fit_change_detector
 from vanta.vision.next_effects import NONE, Kinds, find_ending
 from vanta.vision.optics import GIST, Optics
 from vanta.vision.patches import cut_patches, find_patch_side
@@ -49,13 +50,14 @@ def _find_kinds(shards: Shards, spaces: Spaces) -> tuple[int, ChangeDetector | N
     episodes: list[Episode] = []
     for shard in _spread(shards):
         episodes += shard
-        if sum(episode.observations.nbytes for episode in episodes) >= SAMPLE_BYTES:
+        if sum(episode.observations.nbytes for episode in episodes) >= SAMPLE_BYTES / 2:
             break
     side = find_patch_side(np.stack([episode.observations[len(episode) // 2] for episode in episodes[:200]]))
-    detector = fit_change_detector(episodes, spaces.action_size, side) if spaces.discrete else None
+    every = chain.from_iterable(_spread(shards))
+    detector = fit_change_detector(episodes, every, spaces.action_size, side) if spaces.discrete else None
     if not detector:
         return side, None, Kinds((), None)
-    ending = find_ending(episodes, [detector.effects_of(episode, first=len(episode) - 1) for episode in episodes])
+    ending = find_ending(episodes, list(map(detector.effects_of, episodes)))
     return side, detector, Kinds(tuple(detector.action.tolist()), ending)
 
 

@@ -19,10 +19,14 @@ from tests.conftest import BOARD, results, segments
 from tests.runs import make_run
 from tests.samples import demonstrations
 from vanta import load_agent, load_dataset, read_segments
+from vanta.datasets.readers import content_hash
 from vanta.datasets.shards import INDEX, dump_index, encode_shard, shard_name
 from vanta.envs import open_environment
 from vanta.envs.rollout import play
+from vanta.exports import minari as minari_export
+from vanta.exports import rllib
 from vanta.exports.onnx import STATE, StepGraph
+from vanta.exports.run import FinishedRun
 from vanta.policies.storage import load_policy
 from vanta.storage import Folder
 
@@ -47,12 +51,17 @@ def board_run(board_file, tmp_path_factory):
     return make_run(tmp_path_factory.mktemp("run"), board_file, {"env": BOARD, "data.fraction": 0.7}, train=True)
 
 
+def collected(folder, env, count):
+    episodes = demonstrations(open_environment(env), count, "complete")[0].episodes
+    folder.mkdir(exist_ok=True)
+    (folder / shard_name(0)).write_bytes(encode_shard(episodes))
+    (folder / INDEX).write_text(dump_index([list(map(len, episodes))], env=env))
+    return folder
+
+
 @pytest.fixture(scope="module")
 def grid_run(tmp_path_factory):
-    data, episodes = tmp_path_factory.mktemp("grid"), demonstrations(open_environment(GRID), 12, "complete")[0].episodes
-    (data / shard_name(0)).write_bytes(encode_shard(episodes))
-    (data / INDEX).write_text(dump_index([list(map(len, episodes))], env=GRID))
-    return make_run(tmp_path_factory.mktemp("run"), data, train=True)
+    return make_run(tmp_path_factory.mktemp("run"), collected(tmp_path_factory.mktemp("grid"), GRID, 12), train=True)
 
 
 def labels(run, column="skill"):
@@ -101,7 +110,8 @@ def test_a_grid_survives_the_round_trip_through_minari(grid_run, tmp_path, vanta
     assert load_dataset(tmp_path / "out").read()[0].observations[0] in env.observation_space
 
 
-def test_rllib_rows_are_transitions(board_run, board_episodes, tmp_path, vanta):
+def test_rllib_rows_are_transitions(board_run, board_episodes, tmp_path, monkeypatch, vanta):
+    monkeypatch.setattr(rllib, "ROW_GROUP_BYTES", 5000)
     vanta.ok("export", board_run, "--to", "rllib", "--out", tmp_path / "out")
     rows, used = pq.read_table(tmp_path / "out").to_pydict(), labels(board_run)
     arrays = writers.flat_arrays([board_episodes[number] for number in used])
@@ -109,6 +119,26 @@ def test_rllib_rows_are_transitions(board_run, board_episodes, tmp_path, vanta):
     for column in ("actions", "rewards", *columns):
         np.testing.assert_array_equal(rows[column], arrays[columns.get(column, column)])
     assert rows["skill"] == [skill for own in used.values() for skill in own] and not any(rows["truncateds"])
+
+
+def test_a_one_step_episode_is_labelled_trained_on_and_exported(board_episodes, tmp_path, vanta):
+    short = {key: rows[: 1 + (key in ("arm", "box"))] for key, rows in board_episodes[0].items()}
+    data = writers.d4rl(tmp_path / "data", [short, *board_episodes[:5]])
+    run = make_run(tmp_path / "run", data, {"low.updates": 20}, train=True)
+    assert len(labels(run)[0]) == 1
+    for to in "minari", "rllib":
+        vanta.ok("export", run, "--to", to, "--out", tmp_path / to)
+    assert load_dataset(tmp_path / "minari").lengths == load_dataset(data).lengths
+    assert pq.read_table(tmp_path / "rllib")["episode"].to_pylist()[:2] == [0, 1]
+
+
+def test_pictures_stay_pictures_in_minari(tmp_path):
+    source = load_dataset(data := writers.crafter(tmp_path / "episode.npz"))
+    pq.write_table(pa.table({"episode": [0], "start": [0], "stop": [3], "skill": [0]}), tmp_path / "segments.parquet")
+    minari_export.write(FinishedRun(tmp_path, ["walk"], None, str(data), None, content_hash(source)), tmp_path / "out")
+    dataset = minari.MinariDataset(tmp_path / "out/data")
+    assert dataset.observation_space.dtype == dataset[0].observations.dtype == np.uint8
+    np.testing.assert_array_equal(dataset[0].observations, source.read()[0].observations)
 
 
 def subtasks_by_index(out, frames):

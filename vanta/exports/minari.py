@@ -38,7 +38,8 @@ def _spaces(run: FinishedRun, episodes: list[LabelledEpisode]) -> tuple[gym.Spac
         env = open_environment(run.env).make(held_out=True)
         return env.observation_space, env.action_space
     spaces = Spaces.guess([own.episode for own in episodes])
-    observations = gym.spaces.Box(-np.inf, np.inf, spaces.observation_shape)
+    shape = spaces.observation_shape
+    observations = gym.spaces.Box(0, 255, shape, np.uint8) if spaces.pixels else gym.spaces.Box(-np.inf, np.inf, shape)
     if spaces.discrete:
         return observations, gym.spaces.Discrete(spaces.action_size)
     return observations, gym.spaces.Box(-np.inf, np.inf, (spaces.action_size,))

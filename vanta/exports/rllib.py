@@ -1,5 +1,7 @@
 """RLlib's tabular offline data: Parquet with one row a step."""
 
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +12,28 @@ from vanta.arrays import Array
 from vanta.exports.run import FinishedRun, LabelledEpisode
 
 FILE = "steps.parquet"
+ROW_GROUP_BYTES = 64_000_000
 
 
 def write(run: FinishedRun, path: Path) -> None:
     path.mkdir()
-    pq.write_table(pa.concat_tables(map(_steps, run.episodes())).combine_chunks(), path / FILE)
+    groups = _row_groups(run)
+    first = next(groups)
+    with pq.ParquetWriter(path / FILE, first.schema) as writer:
+        for group in chain([first], groups):
+            writer.write_table(group)
+
+
+def _row_groups(run: FinishedRun) -> Iterator[pa.Table]:
+    """A dataset of pictures would not fit in memory as floats."""
+    held, size = [], 0
+    for table in map(_steps, run.episodes()):
+        held.append(table)
+        if (size := size + table.nbytes) >= ROW_GROUP_BYTES:
+            yield pa.concat_tables(held)
+            held, size = [], 0
+    if held:
+        yield pa.concat_tables(held)
 
 
 def _steps(own: LabelledEpisode) -> pa.Table:

@@ -1,17 +1,27 @@
 """A run's page, and the pictures that are drawn for it."""
 
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from pipeline.methods import WITHOUT_SKILLS
 from pipeline.outcomes import Labelled, Scored
 from pipeline.policy_stages import FILMED
 from pipeline.skill_stage import PICTURES
 from pipeline.workers import Workers
 from tasks.render import render_film
+from tasks.thumbnails import draw_thumbnails
+from vanta.report.review import Review
 from vanta.report.run_page import RunPage, render_run_page
+from vanta.report.samples import wanted_moments
 from vanta.skills.labelling import Labelling
 from vanta.storage import Folder
+
+FRAMES = "frames.json"
+FRAME_CPU_SECONDS, FRAME_CHARACTERS = 24, 8_000_000
+FRAME_BATCH = 30  # Each batch reads its shards or opens its videos anew.
+FRAME_TASKS = 4  # Each task loads the scene anew.
 
 
 def _film(labelled: Labelled, scored: Scored, workers: Workers) -> bytes:
@@ -27,22 +37,47 @@ def _film(labelled: Labelled, scored: Scored, workers: Workers) -> bytes:
     return labelled.store.get("film", [evaluation.key, names], shoot).folder.read("film.webp")
 
 
+def _frames(labelled: Labelled, labelling: Labelling, workers: Workers) -> list[tuple[int, int, str]]:
+    inputs = labelled.inputs
+    if not (inputs.config.film and (footage := inputs.footage(labelled.data.recorded))):
+        return []
+    moments = wanted_moments(labelling)
+
+    def draw(folder: Folder) -> None:
+        batches = [moments[first : first + FRAME_BATCH] for first in range(0, len(moments), FRAME_BATCH)]
+        count = min(workers.count(), FRAME_TASKS, len(batches))
+        shares = [batches[task::count] for task in range(count)]
+        drawn = workers.map(
+            "frames", draw_thumbnails, shares, footage, FRAME_CPU_SECONDS / count, FRAME_CHARACTERS // count
+        )
+        folder.write_json(FRAMES, list(chain(*drawn)))
+
+    try:
+        stage = labelled.store.get("frames", [labelled.data.key, inputs.footage_key, moments], draw)
+    except Exception as error:  # Whatever an environment's drawing raises, the run is worth more than its frames.
+        workers.say(f"The report has no frames. {getattr(error, 'cause', error)}")
+        return []
+    return list(stage.folder.read_json(FRAMES))
+
+
+def _review(labelled: Labelled, workers: Workers) -> Review:
+    folder = labelled.skills.stage.folder
+    labelling = Labelling.load(folder)
+    return Review(
+        labelling,
+        labelled.data.shards.numbers,
+        labelled.skills.vocabulary,
+        folder.read_json(PICTURES),
+        _frames(labelled, labelling, workers),
+    )
+
+
 def write_report(
     labelled: Labelled, scored: Scored | None, films: bool, results: Callable[[], dict[str, Any]], workers: Workers
 ) -> str:
     """`results` is called last, so that its times include the pictures."""
+    config = labelled.inputs.config
     film = _film(labelled, scored, workers) if scored and films else None
-    stage = labelled.skills.stage
-    labelling = Labelling.load(stage.folder)
-    return render_run_page(
-        RunPage(
-            Path(labelled.inputs.config.dataset).name,
-            results(),
-            labelling,
-            labelled.data.shards.numbers,
-            labelled.skills.vocabulary,
-            stage.folder.read_json(PICTURES) if stage.folder.has(PICTURES) else [],
-            stage.facts.get("curves", {}) | (scored.trained.merged("curves") if scored else {}),
-            film,
-        )
-    )
+    review = None if config.method in WITHOUT_SKILLS else _review(labelled, workers)
+    curves = labelled.skills.stage.facts.get("curves", {}) | (scored.trained.merged("curves") if scored else {})
+    return render_run_page(RunPage(Path(config.dataset).name, results(), review, curves, film))

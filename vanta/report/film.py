@@ -33,10 +33,10 @@ def captioned_film(frame: Callable[[int], Picture], captions: Sequence[str], fra
     return buffer.getvalue()
 
 
-def thumbnail(picture: Picture) -> str:
+def thumbnail(picture: Picture, side: int = THUMBNAIL_SIDE) -> str:
     image, buffer = Image.fromarray(picture), io.BytesIO()
-    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
-    image.save(buffer, "WEBP")
+    image.thumbnail((side, side))
+    image.save(buffer, "WEBP", method=1)
     return data_url(buffer.getvalue(), "image/webp")
 
 

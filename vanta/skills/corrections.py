@@ -35,6 +35,10 @@ class Corrections(Section):
     merge: dict[Name, list[Name]] = Field(default_factory=dict)
     segments: list[Stretch] = Field(default_factory=list)
 
+    @property
+    def new_names(self) -> dict[str, str]:
+        return self.rename | {old: new for new, group in self.merge.items() for old in group}
+
 
 class EditedExport(Corrections):
     """A run's exported segments, of which only those that differ from what is found are corrections."""
@@ -148,11 +152,10 @@ def _edits(export: EditedExport, names: list[str], labels: Array, first_step: di
 def _renamed(corrections: Corrections, found: Sequence[FoundSkill]) -> tuple[list[FoundSkill], Array]:
     """The skills under their new names, and for each the number of the skill that its steps go to."""
     names = [skill.name for skill in found]
-    merged = {old: new for new, group in corrections.merge.items() for old in group}
-    for old in (*corrections.rename, *merged):
+    new_names = corrections.new_names
+    for old in new_names:
         if old not in names:
             raise UserError(f"The corrections name {old!r}, but this run found {', '.join(dict.fromkeys(names))}.")
-    new_names = corrections.rename | merged
     skills = [FoundSkill(new_names[skill.name], 1.0) if skill.name in new_names else skill for skill in found]
     names = [skill.name for skill in skills]
     return skills, np.array([names.index(name) if name in corrections.merge else own for own, name in enumerate(names)])

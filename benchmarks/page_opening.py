@@ -34,16 +34,21 @@ def main(*reports: str) -> None:
     with TemporaryDirectory() as scratch, open_browser() as browser:
         os.environ["VANTA_HOME"] = scratch
         for file in [Path(report).resolve() for report in reports] or _write_pages(Path(scratch)):
-            seconds = []
+            seconds, cpu_seconds = [], []
             for _ in range(REPEATS):
                 with browser.new_context() as context:
                     page = context.new_page()
+                    session = context.new_cdp_session(page)
+                    session.send("Performance.enable")
                     page.goto(file.as_uri())
                     seconds.append(page.evaluate(PAINTED))
+                    metrics = session.send("Performance.getMetrics")["metrics"]
+                    cpu_seconds += [metric["value"] for metric in metrics if metric["name"] == "ProcessTime"]
                     timelines = page.locator(".timeline").count()
             print(
                 f"{file.name}: {timelines} timelines, {file.stat().st_size / 1e6:.1f} MB, "
-                f"median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s"
+                f"median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s, "
+                f"{statistics.median(cpu_seconds):.2f} CPU-seconds in the renderer"
             )
 
 

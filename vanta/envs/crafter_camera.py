@@ -20,9 +20,9 @@ from vanta.envs.crafter_view import (
 )
 
 ASLEEP = "player-sleep"
-FACING = {"player-left": (-1, 0), "player-right": (1, 0), "player-up": (0, -1), "player-down": (0, 1), ASLEEP: (0, 0)}
+FACING = {"player-left": (-1, 0), "player-right": (1, 0), "player-up": (0, -1), "player-down": (0, 1)}
 THINGS = ("cow", "zombie", "skeleton", "plant", "plant-ripe", "arrow-left", "arrow-right", "arrow-up", "arrow-down")
-PLAYER_CELLS = tuple((ground, pose) for ground in (*constants.walkable, "lava") for pose in FACING)
+PLAYER_CELLS = tuple((ground, pose) for ground in (*constants.walkable, "lava") for pose in (*FACING, ASLEEP))
 OTHER_CELLS = (
     *((material, None) for material in MATERIALS),
     *((ground, thing) for ground in constants.walkable for thing in THINGS),
@@ -57,10 +57,11 @@ def read_frame(frame: Array) -> Reading:
     patches = _patches(frame.swapaxes(0, 1))
     column, row = COLUMNS // 2, ROWS // 2
     errors = _errors(_templates(PLAYER_CELLS), patches[column, row])
-    light, pose = np.unravel_index(errors.argmin(), errors.shape)
-    faced = PLAYER_CELLS[pose][1]
-    if faced != ASLEEP:
-        across, down = FACING[faced]
+    light, player = np.unravel_index(errors.argmin(), errors.shape)
+    pose = PLAYER_CELLS[player][1]
+    faced: str | None = ASLEEP
+    if pose != ASLEEP:
+        across, down = FACING[pose]
         match = _errors(_templates(OTHER_CELLS)[light], patches[column + across, row + down]).argmin()
         faced = OTHER_CELLS[match][1] or OTHER_CELLS[match][0]
     amounts = _errors(_slots(), patches[:, ROWS:]).argmin(axis=0).T.ravel().tolist()

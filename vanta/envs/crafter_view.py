@@ -66,4 +66,6 @@ class CachedView(engine.LocalView):  # type: ignore[misc]
 
     def lit(self, canvas: Array, daylight: float, sleeping: bool) -> Array:
         canvas = self._light(canvas, daylight)
-        return self._sleep(canvas) if sleeping else canvas
+        if sleeping:
+            canvas = self._sleep(canvas)
+        return canvas

@@ -65,7 +65,6 @@ class CachedView(engine.LocalView):  # type: ignore[misc]
         return self.lit(tiles.reshape(COLUMNS * TILE_PIXELS, -1, 3), self._world.daylight, player.sleeping)
 
     def lit(self, canvas: Array, daylight: float, sleeping: bool) -> Array:
-        canvas = self._light(canvas, daylight)
-        if sleeping:
-            canvas = self._sleep(canvas)
-        return canvas
+        awake = self._light(canvas, daylight)
+        shown: Array = self._sleep(awake) if sleeping else awake
+        return shown

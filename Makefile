@@ -4,8 +4,14 @@ BIN := .venv/bin
 VLLM_PYTHON ?= $(BIN)/python
 # d4rl's pinned MuJoCo has wheels for Python 3.11 and earlier.
 D4RL_PYTHON ?= $(PYTHON)
+CLUSTER ?= deploy/cluster.yaml
+# The arguments of `vanta`, for submit and job. With none, a small sweep runs.
+ARGS ?=
+export RAY_USAGE_STATS_ENABLED = 0
+# A network with nothing but loopback, and processes that all end with the tests.
+ISOLATED = unshare $(if $(filter 0,$(shell id -u)),,--map-root-user) --net --mount --pid --fork --mount-proc --kill-child
 
-.PHONY: run test setup lint test-slow test-cluster test-vllm check-d4rl
+.PHONY: run test setup lint up sync submit dashboard job test-ssh test-slow test-cluster test-vllm check-d4rl
 
 run: setup
 	$(BIN)/vanta collect MiniGrid-DoorKey-8x8-v0 --episodes 1000 --out runs/quickstart-data
@@ -28,11 +34,32 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+up: deploy/version.txt
+	$(BIN)/ray up $(CLUSTER) --no-config-cache
+
+# The head is enough: a run hands its own code to the other nodes.
+sync: deploy/version.txt
+	$(BIN)/ray rsync-up $(CLUSTER)
+
+submit: sync
+	$(BIN)/ray submit $(CLUSTER) pipeline/main.py -- $(ARGS)
+
+dashboard: setup
+	$(BIN)/ray dashboard $(CLUSTER)
+
+# This goes through the tunnel of `make dashboard`, and the job outlives it.
+job: sync
+	RAY_AUTH_MODE=token $(BIN)/ray job submit --address http://127.0.0.1:8265 -- python -m pipeline.main $(ARGS)
+
+deploy/version.txt: setup
+	$(BIN)/python -m pipeline.main --version >$@
+
+test-ssh: TESTS = tests/test_launcher.py
+test-ssh test-cluster: setup
+	$(ISOLATED) sh -c 'ip link set lo up && $(BIN)/python -m pytest -m cluster $(TESTS); exit'
+
 test-slow: setup
 	$(BIN)/python -m pytest -m slow
-
-test-cluster: setup
-	$(BIN)/python -m pytest -m cluster
 
 test-vllm: $(if $(filter $(BIN)/python,$(VLLM_PYTHON)),setup)
 	$(VLLM_PYTHON) -m pytest -m vllm tests/test_backends.py

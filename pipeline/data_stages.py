@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.config import Config
+from pipeline.methods import WITHOUT_SKILLS
 from pipeline.store import Stage, StageStore, class_fingerprint, fingerprint
+from pipeline.video_stage import watch_video
 from pipeline.vision_stage import see_pixels
 from pipeline.workers import Workers
 from tasks.segment import fit_effects, write_hindsight
@@ -26,6 +28,7 @@ from vanta.skills.vocabulary import Skill, read_skills
 from vanta.spaces import Spaces
 from vanta.storage import Folder
 from vanta.video.cameras import choose_camera
+from vanta.video.close_ups import CloseUps
 from vanta.video.footage import Drawing, Footage, Recording
 
 SHARD_STEPS, PIXEL_SHARD_STEPS = 32_768, 4096
@@ -62,6 +65,10 @@ class Inputs:
             for key in ("skills_file", "corrections")
             if (path := getattr(config, key))
         }
+        if (folder := Path(config.data.image_model).expanduser()).is_dir():
+            config = config.model_copy(
+                update={"data": config.data.model_copy(update={"image_model": str(folder.resolve())})}
+            )
         dataset = config.dataset if config.dataset in D4RL_FILES else str(source.path)
         config = config.model_copy(update=paths | {"env": config.env or source.env, "dataset": dataset})
         if config.env:
@@ -81,8 +88,14 @@ class Inputs:
         return inputs._with_recording() if config.data.camera or not (config.env or spaces.pixels) else inputs
 
     def _with_recording(self) -> "Inputs":
-        if not (camera := choose_camera(self.source, self.config.data.camera)):
+        if not (camera := choose_camera(self.source, self.config.data.camera, needed=bool(self.skills))):
             return self
+        channels = range(0 if self.spaces.discrete else self.spaces.action_size)
+        if strangers := set(self.config.data.gripper or ()) - set(channels):
+            raise UserError(
+                f"data.gripper names channel {min(strangers)}, but the action has {len(channels)} continuous ones, "
+                "counted from 0."
+            )
         recording = Recording(self.source, camera, list(chain(*self.episodes)))
         recording.check()
         files = [file for file in self.source.camera_files(camera) if file.is_file()]
@@ -107,8 +120,8 @@ class Inputs:
 
     def check_drawing(self) -> None:
         """Draw one frame, so that a missing OpenGL library shows before any training."""
-        first = self.source.read(range(1))[0]
-        open_environment(self.require_env("to draw pictures")).frame(first.observations[0])
+        if self.config.env:
+            open_environment(self.config.env).frame(self.source.read(range(1))[0].observations[0])
 
     def require_env(self, why: str) -> str:
         if not self.config.env:
@@ -132,6 +145,7 @@ class Data:
     effects: EffectSpace
     hindsight: Stage
     vision: Folder | None = None
+    close_ups: CloseUps | None = None  # Where the effects were found in a recording.
 
 
 def prepare_data(inputs: Inputs, store: StageStore, workers: Workers) -> Data:
@@ -154,7 +168,13 @@ def prepare_data(inputs: Inputs, store: StageStore, workers: Workers) -> Data:
         return space.to_json()
 
     hindsight = store.get("effects", [stored.key, config.skills.cut_at], segment)
-    return Data(stored.key, shards, shards, inputs.spaces, EffectSpace.from_json(hindsight.facts), hindsight)
+    data = Data(stored.key, shards, shards, inputs.spaces, EffectSpace.from_json(hindsight.facts), hindsight)
+    if not inputs.recording or config.method in WITHOUT_SKILLS:
+        return data
+    watched = watch_video(config, [stored.key, inputs.recording_hash], inputs.recording, shards, store, workers)
+    # The policy still reads the state, whose channels may all be the robot's own.
+    effects = replace(data.effects, duration=watched.facts["duration"], objects=False)
+    return replace(data, effects=effects, hindsight=watched, close_ups=CloseUps(inputs.recording, watched.folder))
 
 
 def prepare_rewards(inputs: Inputs, data: Data, store: StageStore, workers: Workers) -> Stage:

@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 
 from pipeline.cluster import connect
+from pipeline.data_stages import Data, Inputs
 from pipeline.workers import Workers, plain_errors
-from tasks.render import answer_from_reference, render_questions
+from tasks.render import answer_from_reference, cut_questions, render_questions
 from vanta.arrays import Array, Picture
-from vanta.datasets.shards import Shards
-from vanta.settings import VlmSettings
 from vanta.skills.labelling import Question
 from vanta.skills.vocabulary import Skill
-from vanta.storage import Folder
 from vanta.vlm.backend import Model, Query, Reply
 from vanta.vlm.cache import AnswerCache
 from vanta.vlm.calibration import blank_query, debias
@@ -33,19 +31,11 @@ class Bill:
 
 
 class Oracle:
-    def __init__(
-        self,
-        workers: Workers,
-        shards: Shards,
-        env: str,
-        model: Model,
-        settings: VlmSettings,
-        home: Folder,
-        seed: int,
-    ) -> None:
-        self._workers, self._shards, self._env, self._seed = workers, shards, env, seed
-        self._model, self._settings = model, settings
-        self._cache = AnswerCache(home / "vlm", model)
+    def __init__(self, inputs: Inputs, data: Data, model: Model, workers: Workers) -> None:
+        self._workers, self._shards, self._close_ups = workers, data.recorded, data.close_ups
+        self._env, self._seed = inputs.config.env, inputs.config.seed
+        self._model, self._settings = model, inputs.config.vlm
+        self._cache = AnswerCache(inputs.home / "vlm", model)
         self._pool: Any = None
         self._blank: Array | None = None
         self.runs_model = model.backend not in (REFERENCE, "server")
@@ -56,7 +46,7 @@ class Oracle:
         """For each question, a probability for each skill and then for "none of these"."""
         if self._model.backend == REFERENCE:
             self.bill.queries += len(questions)
-            settings = (skills, self._settings.error_rate, self._seed)
+            settings = (self._shards, self._env, skills, self._settings.error_rate, self._seed)
             return np.array(self._by_shard("reference labels", answer_from_reference, questions, *settings))
         answers = np.array(self._ask(self.queries(questions, skills)))
         return answers if self._blank is None else debias(answers, self._blank)
@@ -75,9 +65,13 @@ class Oracle:
 
     def queries(self, questions: Sequence[Question], skills: Sequence[Skill]) -> list[Query]:
         new = [question for question in questions if question not in self.pictures]
-        self.pictures.update(
-            zip(new, self._by_shard("pictures", render_questions, new, self._settings.pictures), strict=True)
-        )
+        if self._close_ups:
+            pictures = self._by_shard("pictures", cut_questions, new, self._close_ups, self._settings.pictures)
+        else:
+            pictures = self._by_shard(
+                "pictures", render_questions, new, self._shards, self._env, self._settings.pictures
+            )
+        self.pictures.update(zip(new, pictures, strict=True))
         return [Query(self.pictures[question], tuple(skill.description for skill in skills)) for question in questions]
 
     def uncached(self, queries: Sequence[Query]) -> dict[str, Query]:
@@ -114,7 +108,7 @@ class Oracle:
         jobs: dict[int, list[Question]] = {}
         for question in questions:
             jobs.setdefault(bisect_right(firsts, question.episode) - 1, []).append(question)
-        results = self._workers.map(title, task, list(jobs.items()), self._shards, self._env, *settings)
+        results = self._workers.map(title, task, list(jobs.items()), *settings)
         found = {
             question: result
             for own, values in zip(jobs.values(), results, strict=True)

@@ -21,7 +21,7 @@ from vanta.storage import Folder
 from vanta.vlm.backend import Model
 from vanta.vlm.cache import weights_stamp
 from vanta.vlm.chat import MAX_SKILLS
-from vanta.vlm.models import choose_model
+from vanta.vlm.models import CPU_CHAT_MODEL, choose_model
 from vanta.vlm.proposals import propose_skills
 from vanta.vlm.reference import REFERENCE
 
@@ -43,8 +43,17 @@ def pick_model(inputs: Inputs) -> Model | None:
     config = inputs.config
     if config.skills.guidance == "none" or config.method in WITHOUT_SKILLS:
         return None
-    inputs.require_env("to draw pictures for the VLM (--method no-vlm needs none)")
+    by_default = config.vlm.model == "auto" and not config.vlm.url
+    if config.vlm.model == REFERENCE:
+        inputs.require_env("to answer from the simulator's truth")
+    if not inputs.recording and not config.env:
+        if by_default:
+            return None
+        inputs.require_env("to draw pictures for the VLM, as no camera is in use")
     model = choose_model(config.vlm, has_gpu(), needs_chat=not inputs.skills)
+    # A chat model that fits a CPU would only invent names for a real scene.
+    if by_default and not config.env and model.name == CPU_CHAT_MODEL:
+        return None
     if not inputs.skills and not model.chat:
         raise UserError(
             f"There are no skills to choose among, and {model.name} cannot propose any.\n"
@@ -66,7 +75,14 @@ def find_skills(inputs: Inputs, data: Data, model: Model | None, store: StageSto
 
         return Skills(store.get("skills", [data.key], whole_episodes))
 
-    oracle = model and Oracle(workers, data.recorded, str(config.env), model, config.vlm, inputs.home, config.seed)
+    if not model and config.skills.guidance != "none":
+        remedy = (
+            "Give --skills FILE, or a chat model as --vlm, to have them named."
+            if inputs.recording
+            else "With no --env and no camera's frames a VLM has nothing to see, so name them with --corrections."
+        )
+        workers.say(f"The skills are numbered, not named. {remedy}")
+    oracle = model and Oracle(inputs, data, model, workers)
 
     def discover(folder: Folder) -> dict[str, Any]:
         if not oracle:
@@ -111,7 +127,7 @@ def estimate_queries(inputs: Inputs, data: Data, model: Model | None, workers: W
     config, skills, budget = inputs.config, inputs.skills, inputs.config.vlm.max_queries
     if not model or model.backend == REFERENCE:
         return {"queries": 0, "images": 0}
-    oracle = Oracle(workers, data.recorded, str(config.env), model, config.vlm, inputs.home, config.seed)
+    oracle = Oracle(inputs, data, model, workers)
     with workers.trainer(data.shards, data.spaces, config.seed, gpu=False) as train:
         questions = train("start_discovery", data.hindsight.folder, data.effects, skills, config.skills, budget)
     # Until skills are proposed, any one stands in for them.
@@ -157,7 +173,7 @@ def _discover(
             data.hindsight.folder,
             data.effects,
             skills,
-            config.skills,
+            config.skills if oracle else config.skills.model_copy(update={"guidance": "none"}),
             config.vlm.max_queries - spent,
         )
         asked = []

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-from PIL import Image
-
 from vanta.arrays import Array, Picture
 from vanta.datasets.shards import Shards
 from vanta.envs import Environment, open_environment
 from vanta.report.film import captioned_film
 from vanta.skills.labelling import Question
 from vanta.skills.vocabulary import Skill
-from vanta.video.footage import Footage, Moment
+from vanta.video.close_ups import CloseUps
+from vanta.video.footage import Footage, Moment, shrunk
 from vanta.vlm.reference import reference_answer
 
 
@@ -21,12 +19,9 @@ def render_frames(moments: Sequence[Moment], footage: Footage, size: int | None 
     `footage` is `Inputs.footage(data.recorded)`, and `Footage` says how episodes and steps are counted.
     To share work among tasks, give each the moments of neighbouring episodes.
     """
-    ordered, frames = sorted(set(moments)), {}
-    for moment, frame in zip(ordered, footage.frames(ordered), strict=True):
-        image = Image.fromarray(frame)
-        if size:
-            image.thumbnail((size, size))
-        frames[moment] = np.array(image)
+    ordered = sorted(set(moments))
+    drawn = zip(ordered, footage.frames(ordered), strict=True)
+    frames = {moment: shrunk(frame, size) if size else frame for moment, frame in drawn}
     return [frames[moment] for moment in moments]
 
 
@@ -38,6 +33,11 @@ def render_questions(job: tuple[int, Sequence[Question]], shards: Shards, env: s
     return [
         draw(environment, episodes[asked.episode - first].observations, asked.start, asked.stop) for asked in questions
     ]
+
+
+def cut_questions(job: tuple[int, Sequence[Question]], close_ups: CloseUps, kind: str) -> list[list[Picture]]:
+    """As `render_questions`, from a recording."""
+    return [close_ups.pictures(asked, kind) for asked in job[1]]
 
 
 def answer_from_reference(

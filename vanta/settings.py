@@ -17,6 +17,12 @@ class DataSettings(Section):
     camera: str | None = None
     """The recorded camera that skills are found in and shown from, or `none`.
     By default, none with an environment, and otherwise the first fixed one that has its files."""
+    gripper: tuple[int, ...] | None = None
+    """With a camera, the action's channels that drive grippers, from 0, or `[]` for none. By default they are found."""
+    frame_stride: int | None = Field(None, ge=1, le=1000)
+    """Steps between the camera's frames that are embedded. By default, a 56th of the median episode, at most 10."""
+    image_model: str = "microsoft/resnet-18"
+    """The ResNet that embeds them, by name or folder."""
 
 
 class RewardSettings(Section):

@@ -1,5 +1,6 @@
 """Labels each step with the effect that comes next, and clusters those effects."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -30,16 +31,24 @@ class _Event:
 def hindsight(observations: Array, space: EffectSpace, cut_at: float) -> Array:
     """For each step of one episode, the direction of the next effect. Zero where none is coming."""
     levels = steady(space.levels(observations))
-    directions = np.zeros((len(levels) - 1, levels.shape[1]), np.float32)
-    done = 0
+    cuts, effects = [], []
     for event in _events(levels, space.duration):
         effect = levels[event.stop] - levels[event.start]
         if np.linalg.norm(effect) >= MIN_EFFECT:
             progress = (levels[event.start : event.stop + 1] - levels[event.start]) @ effect
-            cut = event.start + int(np.argmax(progress >= cut_at * progress[-1]))
-            directions[done:cut], done = unit(effect), cut
+            cuts.append(event.start + int(np.argmax(progress >= cut_at * progress[-1])))
+            effects.append(unit(effect))
+    return spread_effects(cuts, np.reshape(effects, (len(cuts), levels.shape[1])), len(levels) - 1, space.duration)
+
+
+def spread_effects(cuts: Iterable[int], effects: Array, steps: int, duration: float) -> Array:
+    """Give each step the effect of the next cut."""
+    directions = np.zeros((steps, effects.shape[1]), np.float32)
+    done = 0
+    for cut, effect in zip(cuts, effects, strict=True):
+        directions[done:cut], done = effect, cut
     # A short tail is the last effect being finished. A long one is time spent on nothing.
-    if done and len(directions) - done <= 3 * space.duration:
+    if done and len(directions) - done <= 3 * duration:
         directions[done:] = directions[done - 1]
     return directions
 

@@ -6,12 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+import numpy as np
+from PIL import Image
+
 from vanta.arrays import Picture
 from vanta.datasets.shards import Shards
 from vanta.datasets.source import Source
 from vanta.envs import open_environment
 
 Moment = tuple[int, int]  # An episode and a step.
+
+
+def shrunk(frame: Picture, size: int) -> Picture:
+    """With no side longer than `size`."""
+    image = Image.fromarray(frame)
+    image.thumbnail((size, size))
+    return np.array(image)
 
 
 class Footage(ABC):

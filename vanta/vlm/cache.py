@@ -51,6 +51,10 @@ class AnswerCache:
 
 
 def weights_stamp(model: Model) -> list[tuple[str, int, int]]:
+    return [] if model.url else folder_stamp(model.name)
+
+
+def folder_stamp(name: str) -> list[tuple[str, int, int]]:
     """Tells apart two checkpoints that were saved to the same folder."""
-    files = [] if model.url else sorted(Path(model.name).glob("*.safetensors"))
+    files = sorted(Path(name).glob("*.safetensors"))
     return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]

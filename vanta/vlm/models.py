@@ -2,8 +2,10 @@
 
 import json
 import sys
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeVar
 
 from vanta.errors import UserError
 from vanta.extras import require_extra
@@ -15,6 +17,7 @@ CPU_MODEL = "google/siglip2-base-patch16-224"
 CPU_CHAT_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 GPU_MODEL = "Qwen/Qwen3-VL-8B-Instruct"
 CONTRASTIVE_TYPES = ("siglip", "siglip2", "clip")
+Loaded = TypeVar("Loaded")
 
 
 def choose_model(settings: VlmSettings, has_gpu: bool, needs_chat: bool) -> Model:
@@ -64,23 +67,29 @@ def load_backend(model: Model, settings: VlmSettings, key: str = "", threads: in
         raise _cannot_load(model.name, error) from None
 
 
-def _load_with_transformers(model: Model, threads: int) -> Backend:
+def load_cached_first(load: Callable[[bool], Loaded], threads: int) -> Loaded:
+    """`load(local_files_only)`, quietly. A model that is already here is loaded without contacting the Hub."""
     import torch
     import transformers
 
     torch.set_num_threads(threads)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    try:
+        return load(True)
+    except (OSError, ValueError, TypeError):
+        return load(False)
+
+
+def _load_with_transformers(model: Model, threads: int) -> Backend:
+    import torch
+
     if model.chat:
         from vanta.vlm.local_chat import LocalChatBackend as backend
     else:
         from vanta.vlm.contrastive import ContrastiveBackend as backend  # type: ignore[assignment]
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    # A model that is already here is loaded without contacting the Hub.
-    try:
-        return backend(model, device, local_files_only=True)
-    except (OSError, ValueError, TypeError):
-        return backend(model, device, local_files_only=False)
+    return load_cached_first(lambda local: backend(model, device, local_files_only=local), threads)
 
 
 def _model_type(name: str) -> str:

@@ -1,0 +1,43 @@
+"""Sorts events into kinds, with no set number of them."""
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import cdist
+from sklearn.metrics import silhouette_score
+
+from vanta.arrays import Array, unit
+from vanta.skills.events import CLUSTER_SAMPLE, MAX_KINDS, MIN_SHARE
+
+EVENTS_A_KIND = 4
+MIN_SILHOUETTE = 0.35
+NEARLY_BEST = 0.9
+SOFTNESS = 2.5
+
+
+def kind_directions(points: Array) -> Array:
+    """A unit vector for each point, with an axis for each cluster.
+
+    It splits generously. Points of clusters that overlap get like directions, so they become one kind of effect.
+    """
+    sample = points[:: -(-len(points) // CLUSTER_SAMPLE)]
+    clusters = _clusters(sample)
+    ids, sizes = np.unique(clusters, return_counts=True)
+    centres = [sample[clusters == own].mean(axis=0) for own in ids[sizes >= max(MIN_SHARE * len(sample), 2)]]
+    if len(centres) < 2:
+        return np.ones((len(points), 1))
+    distances = cdist(points, centres, "sqeuclidean")
+    nearest = distances.min(axis=1, keepdims=True)
+    return unit(np.exp((nearest - distances) / (SOFTNESS * nearest.mean() + 1e-9)))
+
+
+def _clusters(points: Array) -> Array:
+    """The finest of Ward's partitions that is nearly as clear as the clearest."""
+    counts = range(2, min(len(points) // EVENTS_A_KIND, MAX_KINDS) + 1)
+    if not counts:
+        return np.zeros(len(points), int)
+    tree, distances = linkage(points, "ward"), cdist(points, points)
+    partitions = [fcluster(tree, count, "maxclust") for count in counts]
+    scores = [silhouette_score(distances, own, metric="precomputed") if own.max() > 1 else 0 for own in partitions]
+    enough = max(NEARLY_BEST * max(scores), MIN_SILHOUETTE)
+    clear = [own for own, score in zip(partitions, scores, strict=True) if score >= enough]
+    return clear[-1] if clear else np.zeros(len(points), int)

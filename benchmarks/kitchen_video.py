@@ -72,8 +72,8 @@ def open_camera():
 
 def write_video(path, frames):
     with av.open(str(path), "w", format="mp4") as file:
-        stream = file.add_stream("libx264", FPS, {"crf": "23", "g": "2", "preset": "veryfast", "threads": "1"})
-        stream.width = stream.height = SIZE
+        options = {"crf": "23", "g": "2", "preset": "veryfast", "threads": "1"}
+        stream = file.add_stream("libx264", FPS, options, width=SIZE, height=SIZE)
         for frame in frames:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
         file.mux(stream.encode())

@@ -122,7 +122,7 @@ def test_inspect_says_which_cameras_have_files(vanta, name, cameras, missing):
 
 @pytest.mark.parametrize("name", ["lerobot-v2.0-gr00t", "lerobot-v3.0-video", "robomimic-isaaclab.hdf5"])
 def test_real_samples_are_labelled_without_an_environment(name, tmp_path):
-    table = read_segments(make_run(tmp_path, format_sample(name)))
+    table = read_segments(make_run(tmp_path, format_sample(name), {"data.camera": "none"}))
     covered = np.bincount(table["episode"], np.subtract(table["stop"], table["start"]))
     assert covered.tolist() == load_dataset(format_sample(name)).lengths
 

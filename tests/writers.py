@@ -1,7 +1,9 @@
 """Writes episodes in other tools' formats. An episode here is T+1 `arm` and `box` rows, T actions and T rewards."""
 
+import io
 import json
 
+import av
 import gymnasium as gym
 import h5py
 import minari
@@ -11,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
+from PIL import Image
 
 from tests.conftest import KITCHEN_DATA
 from tests.samples import write_d4rl
@@ -94,7 +97,7 @@ def minari_dicts(path, episodes, data_format="hdf5"):
 def lerobot(path, episodes, version="v2.1"):
     packed = version == "v3.0"
     data_path = "file-{file_index:03d}" if packed else "episode_{episode_index:06d}"
-    shapes = {"observation.arm": 2, "observation.box": 3, "action": 2, "next.reward": 1}
+    shapes = {"observation.arm": 2, "observation.box": 3, "action": episodes[0]["actions"].shape[1], "next.reward": 1}
     features = {key: {"dtype": "float32", "shape": [size]} for key, size in shapes.items()}
     info = {"codebase_version": version, "chunks_size": 1000, "data_path": f"data/chunk-000/{data_path}.parquet"}
     for folder in ("data/chunk-000", "meta/episodes/chunk-000"):
@@ -122,6 +125,45 @@ def lerobot(path, episodes, version="v2.1"):
     else:
         (path / "meta/episodes.jsonl").write_text("\n".join(map(json.dumps, index)))
     return path
+
+
+def write_video(path, frames, **options):
+    """At ten frames a second, with key frames far apart and frames stored out of order."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w", options=options) as file:
+        size = {"width": frames[0].shape[1], "height": frames[0].shape[0]}
+        stream = file.add_stream("libx264", 10, {"crf": "12", "g": "12", "bf": "2", "threads": "1"}, **size)
+        for frame in frames:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
+        file.mux(stream.encode())
+
+
+def add_camera(path, name, films, dtype="video"):
+    """Give a LeRobot dataset a camera, from T frames for each episode. Version 3 packs them into one video."""
+    info = json.loads((path / "meta/info.json").read_text())
+    packed = info["codebase_version"] == "v3.0"
+    info["features"][name] = {"dtype": dtype, "shape": [64, 64, 3]}
+    info["video_path"] = "videos/{video_key}/" + ("{file_index}" if packed else "{episode_index}") + ".mp4"
+    (path / "meta/info.json").write_text(json.dumps(info | {"fps": 10}))
+    if dtype == "image":
+        cells = iter({"bytes": _png(frame), "path": None} for film in films for frame in film)
+        for file in sorted(path.glob("data/*/*")):
+            table = pq.read_table(file)
+            pq.write_table(table.append_column(name, pa.array([next(cells) for _ in range(len(table))])), file)
+    elif packed and films:
+        write_video(path / f"videos/{name}/0.mp4", np.concatenate(films))
+        index, edges = path / "meta/episodes/chunk-000/file-000.parquet", np.cumsum([0, *map(len, films)]) / 10
+        table = pq.read_table(index).append_column(f"videos/{name}/from_timestamp", [edges[:-1]])
+        pq.write_table(table.append_column(f"videos/{name}/to_timestamp", [edges[1:]]), index)
+    else:
+        for number, film in enumerate(films):
+            write_video(path / f"videos/{name}/{2 * number}.mp4", film)
+    return path
+
+
+def _png(frame):
+    Image.fromarray(frame).save(content := io.BytesIO(), "PNG")
+    return content.getvalue()
 
 
 def crafter(path, steps=3, died=True, **changes):

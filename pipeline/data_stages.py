@@ -103,7 +103,11 @@ class Inputs:
 
     def footage(self, recorded: Shards) -> Footage | None:
         """Where frames of the episodes come from, if from anywhere. A stage that stores any has `footage_key`."""
-        return self.recording or (Drawing(self.config.env, recorded) if self.config.env else None)
+        return self.recording or (Drawing(self.config.env, recorded) if self.has_frames else None)
+
+    @property
+    def has_frames(self) -> bool:
+        return bool(self.recording or self.config.env or self.spaces.pixels)
 
     @property
     def footage_key(self) -> str | None:

@@ -46,7 +46,7 @@ def pick_model(inputs: Inputs) -> Model | None:
     by_default = config.vlm.model == "auto" and not config.vlm.url
     if config.vlm.model == REFERENCE:
         inputs.require_env("to answer from the simulator's truth")
-    if not inputs.recording and not config.env:
+    if not inputs.has_frames:
         if by_default:
             return None
         inputs.require_env("to draw pictures for the VLM, as no camera is in use")
@@ -78,7 +78,7 @@ def find_skills(inputs: Inputs, data: Data, model: Model | None, store: StageSto
     if not model and config.skills.guidance != "none":
         remedy = (
             "Give --skills FILE, or a chat model as --vlm, to have them named."
-            if inputs.recording
+            if inputs.has_frames
             else "With no --env and no camera's frames a VLM has nothing to see, so name them with --corrections."
         )
         workers.say(f"The skills are numbered, not named. {remedy}")

@@ -9,7 +9,7 @@ from vanta.report.film import captioned_film
 from vanta.skills.labelling import Question
 from vanta.skills.vocabulary import Skill
 from vanta.video.close_ups import CloseUps
-from vanta.video.footage import Footage, Moment, shrunk
+from vanta.video.footage import Drawing, Footage, Moment, shrunk
 from vanta.vlm.reference import reference_answer
 
 
@@ -25,9 +25,15 @@ def render_frames(moments: Sequence[Moment], footage: Footage, size: int | None 
     return [frames[moment] for moment in moments]
 
 
-def render_questions(job: tuple[int, Sequence[Question]], shards: Shards, env: str, kind: str) -> list[list[Picture]]:
+def render_questions(
+    job: tuple[int, Sequence[Question]], shards: Shards, env: str | None, kind: str
+) -> list[list[Picture]]:
     """The pictures for some questions, all about one shard."""
     shard, questions = job
+    if not env:
+        ends = [(asked.episode, step) for asked in questions for step in (asked.start, asked.stop)]
+        frames = render_frames(ends, Drawing(None, shards))
+        return [frames[first : first + 2] for first in range(0, len(frames), 2)]
     environment, episodes, first = open_environment(env), shards.read(shard), shards.firsts()[shard]
     draw = type(environment).pictures if kind == "close-up" else Environment.pictures
     return [

@@ -127,12 +127,6 @@ def test_real_samples_are_labelled_without_an_environment(name, tmp_path):
     assert covered.tolist() == load_dataset(format_sample(name)).lengths
 
 
-@pytest.mark.parametrize("command", ["label", "run"])
-def test_pixels_are_refused(command, tmp_path, vanta):
-    path = writers.crafter(tmp_path / "episode.npz")
-    assert "They are pixels" in vanta.refused(command, path, "--method", "no-vlm", "--out", tmp_path / "out")
-
-
 def test_missing_rewards_are_zeros(tmp_path):
     arrays = writers.flat_arrays(written := random_episodes(3))
     del arrays["rewards"]

@@ -14,19 +14,25 @@ from hypothesis import strategies as st
 
 from pipeline.config import build_config
 from pipeline.data_stages import Inputs, prepare_data
+from pipeline.run import label
+from pipeline.skill_stage import pick_model
 from pipeline.store import StageStore
 from pipeline.workers import OwnProcess
-from tasks.render import render_frames
+from tasks.render import render_frames, render_questions
+from tasks.shard import write_shard
 from tests import writers
 from tests.conftest import kitchen_file, results, segments
 from tests.runs import make_run
+from tests.samples import write_d4rl
 from vanta.datasets.episode import Episode
 from vanta.datasets.readers import open_dataset
+from vanta.datasets.shards import Shards
 from vanta.datasets.steps import Steps
 from vanta.envs import open_environment
 from vanta.errors import UserError
 from vanta.skills.labelling import Question
 from vanta.skills.measures import boundary_f1, grade
+from vanta.storage import Folder
 from vanta.video.effects import find_video_effects
 from vanta.video.features import embedded_steps
 from vanta.video.grips import find_grippers, holds_of
@@ -88,6 +94,16 @@ def test_robomimic_and_minari_serve_the_cameras_beside_their_state(tmp_path):
     for path in (tmp_path / "demos.hdf5", writers.minari_folder(tmp_path / "minari", space, seen, episodes)):
         frames = render_frames([(1, 2), (0, 1)], inputs_of(path).recording)
         assert numbers_in(frames) == [6, 1] and frames[0].shape == (64, 64, 3)
+
+
+def test_pixel_observations_are_their_own_frames(tmp_path):
+    arrays = writers.flat_arrays(writers.random_episodes(4, 5))
+    pixels = arrays | {"observations": numbered_films(9)[0], "next_observations": None}
+    inputs = inputs_of(write_d4rl(tmp_path / "pixels.hdf5", **pixels))
+    shards = Shards(Folder.at(tmp_path), inputs.episodes)
+    write_shard(0, inputs.source, shards, inputs.spaces, None)
+    assert numbers_in(render_frames([(1, 2), (0, 0)], inputs.footage(shards))) == [6, 0]
+    assert list(map(numbers_in, render_questions((0, [Question(1, 1, 3)]), shards, None, "close-up"))) == [[5, 7]]
 
 
 def test_the_default_camera_is_fixed_and_has_files(tmp_path):
@@ -200,7 +216,7 @@ def test_a_video_dataset_is_named_and_trained_on_ray_workers(lamps, resnet, serv
     vanta.ok("run", lamps[0], *options, "--out", tmp_path / "run")
     measures, found = graded(tmp_path / "run", *lamps), results(tmp_path / "run")
     assert measures["boundary_f1"] == 1 and measures["named_accuracy"] > 0.9
-    assert 0 < found["vlm"]["queries"] <= 25 and found["held_out"]["episodes"] == 1
+    assert 0 < found["vlm"]["queries"] <= 25 and found["score"] is None and found["held_out"]["action_error"] > 0
 
 
 def test_without_a_gripper_the_frames_time_the_events(lamps, resnet, tmp_path):
@@ -238,14 +254,8 @@ def test_a_model_that_is_no_resnet_is_refused(tmp_path):
 
 @pytest.mark.parametrize(("camera", "remedy"), [(CAMERA, "Give --skills FILE"), ("none", "nothing to see")])
 def test_skills_that_cannot_be_named_are_numbered(camera, remedy, lamps, resnet, tmp_path):
-    from pipeline.run import label
-    from pipeline.skill_stage import pick_model
-
-    inputs, workers, said = (
-        Inputs.of(build_config({"dataset": str(lamps[0]), "data.camera": camera} | resnet)),
-        OwnProcess(),
-        [],
-    )
+    inputs = Inputs.of(build_config({"dataset": str(lamps[0]), "data.camera": camera} | resnet))
+    workers, said = OwnProcess(), []
     workers.say = said.append
     stage = label(inputs, pick_model(inputs), False, workers).skills.stage
     assert stage.facts["questions"] == 0 and remedy in said[-1]

@@ -121,7 +121,8 @@ class _Video:
             none = np.zeros(0, int)
             return _Found(none, none, none, np.zeros((0, 1)), np.zeros((0, 1)))
         numbers, starts, stops, moved, changed, poses = map(np.array, zip(*rows, strict=True))
-        kinds = kind_directions(np.hstack([_standardised(unit(moved)), POSE_WEIGHT * _standardised(poses)]))
+        points = np.hstack([_standardised(unit(moved)), POSE_WEIGHT * _standardised(poses)])
+        kinds = kind_directions(points, numbers)
         return _Found(numbers, starts, stops, _telling(unit(moved) * unit(changed), kinds), kinds)
 
     def _features(self, number: int) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from vanta.arrays import Picture
+from vanta.datasets.frames import picture_of
 from vanta.datasets.shards import Shards
 from vanta.datasets.source import Source
 from vanta.envs import open_environment
@@ -38,15 +39,15 @@ class Footage(ABC):
 
 @dataclass(frozen=True)
 class Drawing(Footage):
-    env: str
+    env: str | None  # With none, the observations are themselves pictures.
     shards: Shards
 
     def frames(self, moments: Sequence[Moment]) -> Iterator[Picture]:
-        environment, firsts = open_environment(self.env), self.shards.firsts()
+        draw, firsts = open_environment(self.env).frame if self.env else picture_of, self.shards.firsts()
         for shard, own in groupby(moments, lambda moment: bisect_right(firsts, moment[0]) - 1):
             episodes = self.shards.read(shard)
             for episode, step in own:
-                yield environment.frame(episodes[episode - firsts[shard]].observations[step])
+                yield draw(episodes[episode - firsts[shard]].observations[step])
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,13 @@ from vanta.skills.events import CLUSTER_SAMPLE, MAX_KINDS, MIN_SHARE
 EVENTS_A_KIND = 4
 MIN_SILHOUETTE = 0.35
 NEARLY_BEST = 0.9
-SOFTNESS = 2.5
+BROAD, NARROW = 2.5, 0.7  # Widths of a cluster's pull, in mean squared distances of points from their centres.
+OVERLAP = 0.3
+MAX_TOGETHER = 0.1
 
 
-def kind_directions(points: Array) -> Array:
-    """A unit vector for each point, with an axis for each cluster.
-
-    It splits generously. Points of clusters that overlap get like directions, so they become one kind of effect.
-    """
+def kind_directions(points: Array, episodes: Array) -> Array:
+    """A unit vector for each point, with an axis for each kind. A point between two kinds leans towards both."""
     sample = points[:: -(-len(points) // CLUSTER_SAMPLE)]
     clusters = _clusters(sample)
     ids, sizes = np.unique(clusters, return_counts=True)
@@ -26,8 +25,22 @@ def kind_directions(points: Array) -> Array:
     if len(centres) < 2:
         return np.ones((len(points), 1))
     distances = cdist(points, centres, "sqeuclidean")
-    nearest = distances.min(axis=1, keepdims=True)
-    return unit(np.exp((nearest - distances) / (SOFTNESS * nearest.mean() + 1e-9)))
+    least = distances.min(axis=1, keepdims=True)
+    excess = (distances - least) / (least.mean() + 1e-9)
+    kind = _merged(unit(np.exp(-excess / BROAD)), episodes)
+    return unit(np.exp(-excess / NARROW) @ (kind[:, None] == np.unique(kind)))
+
+
+def _merged(pulls: Array, episodes: Array) -> Array:
+    """A kind for each cluster. Two that overlap are one skill in two settings, unless episodes often have both."""
+    nearest, kind = pulls.argmax(axis=1), np.arange(pulls.shape[1])
+    means = unit((kind[:, None] == nearest) @ pulls)
+    overlap = means @ means.T
+    for pair in sorted(np.argwhere(np.triu(overlap, 1) > OVERLAP).tolist(), key=lambda pair: -overlap[tuple(pair)]):
+        first, second = (set(episodes[kind[nearest] == kind[own]].tolist()) for own in pair)
+        if len(first & second) <= MAX_TOGETHER * min(len(first), len(second)):
+            kind[kind == kind[pair[1]]] = kind[pair[0]]
+    return kind
 
 
 def _clusters(points: Array) -> Array:

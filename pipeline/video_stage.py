@@ -38,5 +38,7 @@ def watch_video(
 
     found = store.get("video-effects", [features.key, settings.gripper, config.skills.cut_at], segment)
     cue = "the gripper's holds" if found.facts["gripper"] else "lasting changes in the picture, with no gripper"
-    workers.say(f"Camera {recording.camera}: {found.facts['events']} events, from {cue}")
+    events = found.facts["events"]
+    seen = f"{events} events, from {cue}" if events else "nothing is held or changes, so there are no skills to name"
+    workers.say(f"Camera {recording.camera}: {seen}")
     return found

@@ -141,9 +141,9 @@ class Trainer:
         (data, used), labelling = self._begin(job), Labelling.load(job.skills)
         whole = labelling.segments
         segments = Segments.of(whole.spread(whole.label)[used], data.steps)
-        reacts = bool(job.vision and load_sight(job.vision)[0].optics.kinds)
+        sight = job.vision and load_sight(job.vision)[0]
         policy = Hierarchy.untrained(
-            data, segments, labelling.names, job.effects, job.control, job.low, job.high, reacts
+            data, segments, labelling.names, job.effects, job.control, job.low, job.high, sight
         )
         return data, segments, policy
 

@@ -17,6 +17,12 @@ def evening_weights(lengths: Array) -> Array:
     return weights
 
 
+def rarity_weights(skills: Array) -> Array:
+    """For each segment, a weight that moves the skills' shares halfway to equal ones."""
+    weights: Array = np.bincount(skills)[skills] ** -0.5
+    return weights
+
+
 def drawer(weights: Tensor) -> Callable[[int], Tensor]:
     """Draws indices in proportion to their weights, in time that hardly grows with their number."""
     edges = weights.double().cumsum(0)

@@ -19,9 +19,11 @@ from vanta.settings import HighLevelSettings, LowLevelSettings
 from vanta.skills.effects import EffectSpace
 from vanta.skills.segments import Segments
 from vanta.skills.vocabulary import plain_name
+from vanta.vision.sight import Sight
 
 KIND = "skills"
 PATIENCE = 1.3  # A skill is given up after this many times its longest usual length.
+FAILURE_COST = 3.0  # The data shows only attempts that worked, so Q cannot know when to try something else.
 
 
 class Hierarchy(Policy):
@@ -32,7 +34,9 @@ class Hierarchy(Policy):
         self.effects = EffectSpace.from_json(details["effects"])
         self.low = LowLevel(encoder.size, len(self.names), details["width"], blueprint.chunking.outputs)
         high = HighLevelSettings(**details["high"])
-        self.high = HighLevel(len(self.names), encoder.size, len(self.effects.channels), high)
+        self.high = HighLevel(
+            len(self.names), encoder.size, len(self.effects.channels), high, details.get("lasting", ())
+        )
         # Where effects are counted, a skill ends with an effect or with its proposal, and not by its own word.
         self.reacts: bool = details.get("reacts", False)
         self._instructions: list[int] = []
@@ -48,18 +52,19 @@ class Hierarchy(Policy):
         control: VelocityControl | None,
         low: LowLevelSettings,
         high: HighLevelSettings,
-        reacts: bool = False,
+        sight: Sight | None = None,
     ) -> "Hierarchy":
-        # A rare skill may occur only in held-out episodes.
-        lengths = [
-            segments.lengths[(segments.label == skill) | (skill not in segments.label)] for skill in range(len(names))
-        ]
-        if reacts:  # What can be done depends on what is in view.
+        reacts, lasting = bool(sight and sight.optics.kinds), []
+        if sight and reacts:
+            channels = np.isin(data.encoder.channel.cpu(), [*sight.panel_channels(), *effects.channels])
+            lasting = np.flatnonzero(channels).tolist()
+            # What can be done depends on what is in view.
             high = high.model_copy(update={"proposals": "state"})
         details = {
             "reacts": reacts,
+            "lasting": lasting,
             "names": list(names),
-            "step_limits": [int(PATIENCE * np.quantile(own, 0.99)) + 1 for own in lengths],
+            "step_limits": _step_limits(segments, len(names), reacts),
             "effects": effects.to_json(),
             "width": low.width,
             "high": high.model_dump(include={"state", "proposals", "proposal_threshold"}),
@@ -80,22 +85,27 @@ class Hierarchy(Policy):
     def begin(self) -> None:
         self.skill: int | None = None
         self._deadline = self._decisions = 0
+        self._failures = np.zeros(len(self.names))  # Times that each skill ran out since the last effect.
 
     def plan(self, features: Tensor, observation: Array, step: int, rng: np.random.Generator) -> Tensor:
         outputs = self.carry_on(features, observation, step)
         if outputs is None:
-            outputs = self.start(self._choose(features, observation), features, observation, step)
+            outputs = self.start(self._choose(features, observation, rng), features, observation, step)
         return outputs
 
     def carry_on(self, features: Tensor, observation: Array, step: int) -> Tensor | None:
         """The running skill's next chunk, or None if it is over."""
-        if self.skill is None or step >= self._deadline:
+        if self.skill is None:
+            return None
+        if self.reacts and (self.effects.levels(observation[None]) != self._levels_at_start).any():
+            self._failures[:] = 0
+            return None
+        if step >= self._deadline:
+            self._failures[self.skill] += 1
             return None
         outputs, finished = self.low(features, torch.tensor([self.skill]))
         if self.reacts:
-            finished = (self.effects.levels(observation[None]) != self._levels_at_start).any() or not (
-                self._instructions or self.high.proposed(features, self.previous)[0, self.skill]
-            )
+            finished = not (self._instructions or self.high.proposed(features, self.previous)[0, self.skill])
         return None if finished > 0 else torch.as_tensor(outputs[0])
 
     def start(self, skill: int, features: Tensor, observation: Array, step: int) -> Tensor:
@@ -110,7 +120,19 @@ class Hierarchy(Policy):
         """The last skill to have started, as the high level reads it."""
         return torch.tensor([len(self.names) if self.skill is None else self.skill])
 
-    def _choose(self, features: Tensor, observation: Array) -> int:
+    def _choose(self, features: Tensor, observation: Array, rng: np.random.Generator) -> int:
         if self._instructions:
             return self._instructions[min(self._decisions, len(self._instructions) - 1)]
-        return int(self.high(features, torch.from_numpy(self.effects.levels(observation[None])), self.previous))
+        state = features, torch.from_numpy(self.effects.levels(observation[None])), self.previous
+        if self.reacts:
+            preferences = self.high.preferences(*state)[0].numpy() - FAILURE_COST * self._failures
+            return int(np.argmax(preferences + rng.gumbel(size=len(self.names))))
+        return int(self.high(*state))
+
+
+def _step_limits(segments: Segments, skills: int, reacts: bool) -> list[int]:
+    """A policy that reacts chooses again sooner, since it loses nothing by choosing the same."""
+    # A rare skill may occur only in held-out episodes.
+    lengths = [segments.lengths[(segments.label == skill) | (skill not in segments.label)] for skill in range(skills)]
+    longest = 5 * np.median(segments.lengths) if reacts else np.inf
+    return [int(min(PATIENCE * np.quantile(own, 0.8 if reacts else 0.99), longest)) + 1 for own in lengths]

@@ -1,6 +1,8 @@
 """Conservative Q-learning over skills, among those that a learned prior proposes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -8,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot
 
 from vanta.arrays import Array
+from vanta.datasets.sampling import drawer, rarity_weights
 from vanta.datasets.steps import Steps
 from vanta.datasets.tensors import StepTensors
 from vanta.networks import frozen_copy, mlp
@@ -21,6 +24,8 @@ WIDTH = 64
 BATCH = 128
 WEIGHT_DECAY = 0.1
 STATE_NOISE = 0.1
+PASSING_VIEW, VIEW_NOISE = 0.3, 0.7
+TEMPERATURE, HABIT = 0.1, 0.5
 
 
 @dataclass(frozen=True)
@@ -54,23 +59,43 @@ class Transitions:
 
 
 class HighLevel(nn.Module):
-    def __init__(self, skills: int, features: int, levels: int, settings: HighLevelSettings) -> None:
+    lasting: Tensor
+    emphasis: Tensor
+
+    def __init__(
+        self, skills: int, features: int, levels: int, settings: HighLevelSettings, lasting: Sequence[int] = ()
+    ) -> None:
+        """`lasting` are the few features of a picture that stay as the view moves. They outweigh the many others."""
         super().__init__()
         self.skills, self.settings = skills, settings
-        self.q = mlp(levels if settings.state == "effects" else features, WIDTH, skills)
+        self.register_buffer("lasting", torch.tensor(lasting, dtype=torch.long), persistent=False)
+        emphasis = torch.full((features,), PASSING_VIEW if lasting else 1.0).index_fill(0, self.lasting, 1)
+        self.register_buffer("emphasis", emphasis, persistent=False)
+        self.q = mlp(levels + len(lasting) if settings.state == "effects" else features, WIDTH, skills)
         self.prior = mlp(features if settings.proposals == "state" else skills + 1, WIDTH, skills)
 
     def state(self, features: Tensor, levels: Tensor) -> Tensor:
-        return levels if self.settings.state == "effects" else features
+        return (
+            torch.cat([levels, PASSING_VIEW * features[:, self.lasting]], 1)
+            if self.settings.state == "effects"
+            else features
+        )
 
     def prior_logits(self, features: Tensor, previous: Tensor) -> Tensor:
         from_state = self.settings.proposals == "state"
-        logits: Tensor = self.prior(features if from_state else one_hot(previous, self.skills + 1).float())
+        logits: Tensor = self.prior(
+            features * self.emphasis if from_state else one_hot(previous, self.skills + 1).float()
+        )
         return logits
 
     def proposed(self, features: Tensor, previous: Tensor) -> Tensor:
         logits = self.prior_logits(features, previous)
         return (logits - logits.amax(1, keepdim=True)).exp() >= self.settings.proposal_threshold
+
+    def preferences(self, features: Tensor, levels: Tensor, previous: Tensor) -> Tensor:
+        """Logits for drawing a proposed skill. Where Q has no clear favourite, the data's habits decide."""
+        logits = self.q(self.state(features, levels)) / TEMPERATURE + HABIT * self.prior_logits(features, previous)
+        return torch.where(self.proposed(features, previous), logits, -torch.inf)
 
     def forward(self, features: Tensor, levels: Tensor, previous: Tensor) -> Tensor:
         """The best of the proposed skills."""
@@ -108,9 +133,14 @@ def fit_high_level(
     slack = data.tensor(segments.lengths if reacts else np.minimum(settling, segments.lengths))
     # With no reward to go by, the penalty alone makes Q imitate the data.
     conservatism = settings.conservatism if table.reward.any() else 1.0
+    draw = drawer(data.tensor(rarity_weights(segments.label))) if reacts else partial(data.draw, below=len(indices))
+
+    def blurred(features: Tensor) -> Tensor:
+        """A view never comes again, so the prior must not learn it by heart."""
+        return features + VIEW_NOISE * (policy.emphasis < 1) * torch.randn_like(features) if reacts else features
 
     def losses() -> Losses:
-        batch = data.draw(BATCH, len(indices))
+        batch = draw(BATCH)
         row, next_row, previous, skill = indices[batch].T
         # The agent changes skill a little after the data does, so it must judge those states too.
         row = row + (torch.rand(BATCH, device=data.device) * slack[batch]).long()
@@ -118,11 +148,15 @@ def fit_high_level(
         q = policy.q(state + STATE_NOISE * torch.randn_like(state))
         with torch.no_grad():
             following = data.features[next_row], levels[next_row]
-            best = target(policy.state(*following)).gather(1, policy(*following, skill)[:, None])[:, 0]
+            values = target(policy.state(*following))
+            if reacts:
+                best = (values * policy.preferences(*following, skill).softmax(1)).sum(1)
+            else:
+                best = values.gather(1, policy(*following, skill)[:, None])[:, 0]
         return {
             "q": (q.gather(1, skill[:, None])[:, 0] - rewards[batch] - discounts[batch] * best).square().mean(),
             "conservative": conservatism * conservative_penalty(q, skill),
-            "prior": cross_entropy(policy.prior_logits(data.features[row], previous), skill),
+            "prior": cross_entropy(policy.prior_logits(blurred(data.features[row]), previous), skill),
         }
 
     fit(

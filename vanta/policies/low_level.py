@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from vanta.arrays import Array
-from vanta.datasets.sampling import drawer, evening_weights
+from vanta.datasets.sampling import drawer, evening_weights, rarity_weights
 from vanta.datasets.steps import Steps
 from vanta.datasets.tensors import StepTensors
 from vanta.networks import mlp
@@ -72,7 +72,7 @@ class Examples:
             time >= np.minimum(stop + delay, end),
             time < end,
             ~unsure,
-            evening_weights(segments.lengths)[owner],
+            (evening_weights(segments.lengths) * rarity_weights(segments.label))[owner],
         )
 
 
@@ -122,7 +122,7 @@ def fit_low_level(
         settings.updates,
         settings.learning_rate,
         monitor,
-        0.01,
+        0.2 if reacts else 0.01,
         cpu_seconds=cpu_seconds,
     )
 

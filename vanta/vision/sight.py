@@ -32,6 +32,11 @@ class Sight(nn.Module):
         features: Tensor = self.convolutions(brightness(patches))
         return features
 
+    def panel_channels(self) -> list[int]:
+        """The features of the patches that effects leave marks on."""
+        marked = self.detector.marks[:, :-1].any(0).repeat_interleave(self.optics.channels)
+        return marked.nonzero()[:, 0].tolist()
+
     def blank_state(self) -> dict[str, Tensor]:
         """What `forward` is given with an episode's first frame."""
         optics = self.optics
@@ -59,7 +64,8 @@ class Sight(nn.Module):
             for lag in range(1, optics.memory + 1)
         ]
         counts = counts.expand(len(frames), -1)
-        if optics.kinds:
+        # Most steps only move, and need no search for an effect. An exported graph cannot skip it.
+        if optics.kinds and (torch.compiler.is_exporting() or torch.isin(led_here, self.detector.action).any()):
             effects = self.detector(patches[:-1], patches[1:], led_here.clamp(min=0)) * (led_here >= 0)[:, None]
             counts = counts + effects.cumsum(0)
         state = {"last_frame": frames[-1], "memory": past[-optics.memory - 1 :], "counts": counts[-1]}

@@ -19,6 +19,7 @@ class PolicyJob:
     cpu_seconds: float | None
     withholds: bool  # Keep some episodes back, to measure the policy on where there is no environment.
     vision: Folder | None
+    memory: float  # Bytes of observations and features, past which they are read from disk.
 
     def seconds(self, share: float) -> float | None:
         return self.cpu_seconds and share * self.cpu_seconds

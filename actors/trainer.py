@@ -1,7 +1,7 @@
 """Fits the codebook and the policies. It runs as a Ray actor, or inside a Tune trial."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -13,6 +13,8 @@ from actors.jobs import PolicyJob
 from vanta.arrays import Array
 from vanta.baselines.registry import train_baseline
 from vanta.baselines.settings import BaselineSettings
+from vanta.datasets.episode import Episode
+from vanta.datasets.loading import load_steps
 from vanta.datasets.shards import Shards
 from vanta.datasets.steps import Steps
 from vanta.datasets.tensors import StepTensors
@@ -28,6 +30,7 @@ from vanta.settings import SkillSettings
 from vanta.skills.discovery import Discovery, Hindsight
 from vanta.skills.effects import EffectSpace
 from vanta.skills.labelling import Labelling, Question
+from vanta.skills.sample import Sample, unrewarded
 from vanta.skills.segments import Segments
 from vanta.skills.vocabulary import Skill
 from vanta.spaces import Spaces
@@ -58,7 +61,7 @@ class Trainer:
         return self._progress
 
     def train_vision(self, settings: VisionSettings, folder: Folder) -> dict[str, object]:
-        self._start()
+        self._start(folder)
         sight, kinds = fit_sight(self._shards, self._spaces, settings, self._device, self._monitor)
         save_sight(sight, kinds, folder)
         return self._account() | {"optics": sight.optics.to_json()}
@@ -71,41 +74,43 @@ class Trainer:
         settings: SkillSettings,
         max_queries: int,
     ) -> list[Question]:
-        data, _ = self._begin(None)
-        directions = Hindsight(self._shards.gather(hindsight), effects.duration)
+        self._start(None)
+        self._sample, self._hindsight = Sample.of(self._shards, unrewarded), hindsight
+        data = StepTensors(Steps(self._sample.episodes), self._spaces, self._device)
+        directions = Hindsight(self._sample.gather(hindsight), effects.duration, effects.counted)
         self._discovery = Discovery(data, directions, skills, settings, max_queries, self._seed, self._monitor)
-        return self._discovery.questions()
+        return self._sample.placed(self._discovery.questions())
 
     def learn(self, answers: Array) -> list[Question]:
         self._discovery.learn(answers)
-        return self._discovery.questions()
+        return self._sample.placed(self._discovery.questions())
 
     def finish_discovery(self, folder: Folder) -> dict[str, object]:
-        self._discovery.result().save(folder)
+        shards = range(len(self._shards))
+        whole = ((Steps(self._shards.read(shard)), self._hindsight.read_array(str(shard))) for shard in shards)
+        self._discovery.result(self._sample.placed, None if self._sample.is_whole else whole).save(folder)
         return self._account()
 
     def train_low_level(self, job: PolicyJob, folder: Folder) -> dict[str, object]:
-        data, segments, policy = self._begin_hierarchy(job)
+        data, segments, policy = self._begin_hierarchy(job, folder)
         monitor, chunking, seconds = self._monitor, policy.blueprint.chunking, job.seconds(LOW_SHARE)
         weights = advantage_weights(data, segments, job.low, job.high.discount, monitor, job.seconds(CRITIC_SHARE))
-        fit_low_level(
-            policy.low, data, segments, job.effects, chunking, weights, job.low, monitor, seconds, policy.reacts
-        )
+        fit_low_level(policy.low, data, segments, job.effects, chunking, weights, job.low, monitor, seconds)
         folder.write(LOW_WEIGHTS, weights_bytes(policy.low))
         return self._account()
 
     def train_high_level(self, job: PolicyJob, low_level: Folder, folder: Folder) -> dict[str, object]:
-        data, segments, policy = self._begin_hierarchy(job)
+        data, segments, policy = self._begin_hierarchy(job, folder)
         policy.low.load_state_dict(safetensors.torch.load(low_level.read(LOW_WEIGHTS)))
-        fit_high_level(
-            policy.high, data, segments, job.effects, job.high, self._monitor, job.seconds(HIGH_SHARE), policy.reacts
-        )
+        fit_high_level(policy.high, data, segments, job.effects, job.high, self._monitor, job.seconds(HIGH_SHARE))
         return self._finish(policy, job, folder)
 
     def train_baseline(
         self, job: PolicyJob, name: str, settings: BaselineSettings, folder: Folder
     ) -> dict[str, object]:
-        data, _ = self._begin(job)
+        data, _ = self._begin(job, folder)
+        if job.vision and not settings.outcome:  # As in a grid, another episode's last view is a poor goal.
+            settings = settings.model_copy(update={"outcome": "return"})
         policy = train_baseline(
             name, data, job.control, job.low, settings, job.high.discount, self._monitor, job.cpu_seconds
         )
@@ -117,30 +122,33 @@ class Trainer:
         save_policy(policy, folder)
         return self._account()
 
-    def _start(self) -> None:
+    def _start(self, output: Folder | None) -> None:
+        """Checkpoints lie beside the output, where the next attempt at the same stage finds them."""
         # These networks are too small to gain from threads, whose number would also change the sums.
         torch.set_num_threads(1)
         torch.set_flush_denormal(True)
         torch.manual_seed(self._seed)  # Each stage anew, so that its result does not depend on those before it.
-        self._monitor, self._started = Monitor(self._observe), time.process_time()
+        self._monitor, self._started = (
+            Monitor(self._observe, checkpoints=output and _beside(output)),
+            time.process_time(),
+        )
 
-    def _begin(self, job: PolicyJob | None) -> tuple[StepTensors, Array]:
-        """The data, without rewards unless it is for a policy, and which of the dataset's steps it holds."""
-        self._start()
-        episodes = self._shards.read_all()
-        lengths = list(map(len, episodes))
-        rewards = self._shards.gather(job.rewards) if job else np.zeros(sum(lengths), np.float32)
-        paid = [
-            replace(episode, rewards=own, truth=None)
-            for episode, own in zip(episodes, np.split(rewards, np.cumsum(lengths)[:-1]), strict=True)
-        ]
-        used = ~withheld(len(episodes)) if job and job.withholds else np.ones(len(episodes), bool)
-        return StepTensors(Steps(list(compress(paid, used))), self._spaces, self._device), used.repeat(lengths)
+    def _begin(self, job: PolicyJob, folder: Folder) -> tuple[StepTensors, Array]:
+        """The data, and which of the dataset's episodes it holds."""
+        self._start(folder)
+        used = ~(withheld(len(self._shards.numbers)) & job.withholds)
+        steps = load_steps(compress(self._rewarded(job.rewards), used), job.memory)
+        return StepTensors(steps, self._spaces, self._device), used
 
-    def _begin_hierarchy(self, job: PolicyJob) -> tuple[StepTensors, Segments, Hierarchy]:
-        (data, used), labelling = self._begin(job), Labelling.load(job.skills)
-        whole = labelling.segments
-        segments = Segments.of(whole.spread(whole.label)[used], data.steps)
+    def _rewarded(self, rewards: Folder) -> Iterator[Episode]:
+        for shard in range(len(self._shards)):
+            episodes = self._shards.read(shard)
+            paid = np.split(rewards.read_array(str(shard)), np.cumsum(list(map(len, episodes)))[:-1])
+            yield from (replace(episode, rewards=own, truth=None) for episode, own in zip(episodes, paid, strict=True))
+
+    def _begin_hierarchy(self, job: PolicyJob, folder: Folder) -> tuple[StepTensors, Segments, Hierarchy]:
+        (data, used), labelling = self._begin(job, folder), Labelling.load(job.skills)
+        segments = replace(labelling, table=labelling.table.filter(used[labelling.table["episode"]])).segments
         sight = job.vision and load_sight(job.vision)[0]
         policy = Hierarchy.untrained(
             data, segments, labelling.names, job.effects, job.control, job.low, job.high, sight
@@ -154,9 +162,15 @@ class Trainer:
 
     def _account(self) -> dict[str, object]:
         cpu_seconds = time.process_time() - self._started
+        if self._monitor.checkpoints:
+            self._monitor.checkpoints.remove()
         return {
             "curves": self._monitor.curves,
             "updates": self._monitor.updates,
             "cpu_seconds": cpu_seconds,
             "device": self._device,
         }
+
+
+def _beside(output: Folder) -> Folder:
+    return replace(output, path=output.path.rpartition("/")[0]) / "checkpoints"

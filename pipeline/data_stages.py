@@ -118,7 +118,14 @@ class Inputs:
         """The same for two runs that are meant to give the same results."""
         plumbing = {"actors", "batch_size", "timeout", "retries", "key_variable"}
         settings = self.config.model_dump(
-            exclude={"dataset": True, "skills_file": True, "corrections": True, "film": True, "vlm": plumbing}
+            exclude={
+                "dataset": True,
+                "skills_file": True,
+                "corrections": True,
+                "film": True,
+                "vlm": plumbing,
+                "data": {"memory_gb"},
+            }
         )
         return fingerprint([settings, self.dataset_hash, self.recording_hash, self.skills, self.corrections])
 

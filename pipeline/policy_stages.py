@@ -64,6 +64,7 @@ def train_policy(
         config.cpu_seconds,
         not config.env,
         data.vision,
+        config.data.memory_gb * 1e9,
     )
     shared = [data.key, inputs.env_code, control, config.seed, config.low, config.high.discount, config.cpu_seconds]
     with ExitStack() as stack:

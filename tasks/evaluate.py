@@ -62,4 +62,4 @@ def held_out_error(policy: Folder, shards: Shards) -> dict[str, float]:
     from vanta.policies.held_out import action_error
     from vanta.policies.storage import load_policy
 
-    return action_error(Agent(load_policy(policy)), shards.read_all())
+    return action_error(Agent(load_policy(policy)), shards.read_all(), len(shards.numbers))

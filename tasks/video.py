@@ -26,7 +26,7 @@ def write_video_effects(
 ) -> dict[str, Any]:
     """Store each shard's hindsight and each episode's events."""
     found = find_video_effects(
-        shards.read_all(), lambda episode: features.read_array(str(episode)), stride, gripper, cut_at
+        list(shards.read_all()), lambda episode: features.read_array(str(episode)), stride, gripper, cut_at
     )
     for shard, (first, last) in enumerate(pairwise([*shards.firsts(), None])):
         folder.write_array(str(shard), np.concatenate(found.directions[first:last]))

@@ -12,7 +12,7 @@ from pipeline.workers import OwnProcess
 from tests.runs import BRIEF
 from tests.samples import counting_steps
 from vanta.report.run_page import RunPage, render_run_page
-from vanta.skills.labelling import FoundSkill, Labelling
+from vanta.skills.labelling import FoundSkill, Labelling, Summary
 
 
 def make_page(dataset, settings, workers=None):
@@ -28,7 +28,9 @@ def random_labelling(episodes, segments, names, answers=(), length=4):
     firsts = rng.permutation(max(episodes, len(names)))[:episodes, None]
     labels = np.repeat((firsts + np.arange(segments)) % len(names), length)
     effects = np.eye(len(names))[labels] + rng.normal(0, 0.3, (len(labels), len(names)))
-    return Labelling.of(labels, steps, effects, [FoundSkill(name, 0.9) for name in names], list(answers), 0.0, 1)
+    return Labelling.of(
+        [(labels, steps, effects)], Summary([FoundSkill(name, 0.9) for name in names], list(answers), 0.0, 1)
+    )
 
 
 def page_of(review):

@@ -14,7 +14,7 @@ from tests.samples import counting_steps, demonstrations
 from tests.test_own_data import COLUMNS, recorded, step_names
 from vanta.errors import UserError
 from vanta.skills.corrections import Corrections, EditedExport, Stretch, apply_corrections, read_corrections
-from vanta.skills.labelling import FoundSkill, Labelling
+from vanta.skills.labelling import FoundSkill, Labelling, Summary
 from vanta.spreadsheets import MAX_BYTES, read_rows, spreadsheet_text
 
 TABLE = 'episode,start,stop,name\n0,0,40,café light\n1,7,1200,\'=1+1\n1,0,7,"open, shut"\n'
@@ -97,7 +97,7 @@ def test_any_text_returns_from_a_table_and_is_no_formula_in_it(tmp_path_factory,
 
 def test_an_unchanged_export_keeps_skills_apart_that_share_a_name():
     steps, effects = counting_steps([6]), np.random.default_rng(0).normal(size=(6, 2))
-    found = Labelling.of(np.repeat([0, 1], 3), steps, effects, [FoundSkill("knob", 0.4)] * 2, [], 0.0, 0)
+    found = Labelling.of([(np.repeat([0, 1], 3), steps, effects)], Summary([FoundSkill("knob", 0.4)] * 2, [], 0.0, 0))
     rows = [Stretch(episode=0, start=start, stop=start + 3, name="knob") for start in (0, 3)]
     assert (
         apply_corrections(EditedExport(segments=rows, skills=["0", "1"]), found, steps, effects, [0]).table

@@ -25,7 +25,7 @@ from vanta.envs import open_environment
 from vanta.envs.rollout import play
 from vanta.exports import minari as minari_export
 from vanta.exports import rllib
-from vanta.exports.onnx import STATE, StepGraph
+from vanta.exports.onnx_step import STATE, StepGraph
 from vanta.exports.run import FinishedRun
 from vanta.policies.storage import load_policy
 from vanta.storage import Folder

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,3 +11,9 @@ def unit(vectors: Array) -> Array:
     """Scale along the last axis to length one. Zero vectors stay zero."""
     scaled: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
     return scaled
+
+
+def blocks(rows: Array, values: int = 2**22) -> Iterator[Array]:
+    """Consecutive rows, so that work on a large array needs no copy of it all."""
+    size = max(values // max(rows[:1].size, 1), 1)
+    return (rows[first : first + size] for first in range(0, len(rows), size))

@@ -9,13 +9,13 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from vanta.arrays import Array
+from vanta.arrays import Array, blocks
 from vanta.spaces import Spaces
 
 Module = TypeVar("Module", bound=nn.Module)
 MAX_DEVIATIONS = 6.0
 GRID_SAMPLE = 20_000  # Observations.
-VECTOR_SAMPLE = 10_000_000  # Values.
+VECTOR_SAMPLE = 5_000_000  # Values.
 
 
 def mlp(inputs: int, width: int, outputs: int, depth: int = 2) -> nn.Sequential:
@@ -56,7 +56,7 @@ class VectorEncoder(ObservationEncoder):
 
     @classmethod
     def fitted(cls, observations: Array) -> "VectorEncoder":
-        varies = (observations != observations[0]).any(axis=0)
+        varies = np.any([(block != observations[0]).any(axis=0) for block in blocks(observations)], axis=0)
         channels = np.flatnonzero(varies | ~varies.any())
         stride = -(-len(observations) * len(channels) // VECTOR_SAMPLE)
         values, following = (observations[first::stride][:, channels].astype(np.float64) for first in (0, 1))

@@ -12,6 +12,8 @@ class Section(BaseModel):
 class DataSettings(Section):
     fraction: float = Field(1, gt=0, le=1)
     """The share of the episodes to use. The seed picks them."""
+    memory_gb: float = Field(2, gt=0)
+    """Past this, a trainer streams observations from a file in `$TMPDIR`. The result is the same."""
     observations: tuple[str, ...] | None = Field(None, min_length=1)
     """The observation keys to join, in order. By default, all that are numeric and not images."""
     camera: str | None = None

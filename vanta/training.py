@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor, nn
 
+from vanta.checkpoints import Checkpoint
 from vanta.errors import UserError
+from vanta.storage import Folder
 
 Losses = dict[str, Tensor]
 Curves = dict[str, list[tuple[int, float]]]
@@ -23,6 +25,8 @@ class Monitor:
     watch: Callable[[str, int, int, dict[str, float]], None] = lambda name, done, total, losses: None
     curves: Curves = field(default_factory=dict)
     updates: dict[str, int] = field(default_factory=dict)
+    total: int = 0  # Updates of all fits, up to the last one made.
+    checkpoints: Folder | None = None
 
     def record(self, name: str, updates: int, remaining: int, losses: dict[str, float]) -> None:
         done = self.updates[name] = self.updates.get(name, 0) + updates
@@ -44,12 +48,21 @@ def fit(
 ) -> None:
     """Minimise the sum of `losses()` with AdamW on a cosine schedule.
 
-    With `cpu_seconds`, the fit ends when that much is spent, and the schedule follows the clock.
+    With `cpu_seconds`, the fit ends when that much is spent, and the schedule follows the clock. Without, it
+    resumes from the monitor's checkpoints, so `parameters` must hold all that an update changes, frozen copies too.
     """
+    parameters = list(parameters)
     trained = [parameter for parameter in parameters if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trained, learning_rate, weight_decay=weight_decay, fused=True)
     started = time.process_time()
     done, recorded, next_point, share, total = 0, 0, 1, 0.0, 0.0 * trained[0].new_zeros(())
+    checkpoint = (
+        None if cpu_seconds or not monitor.checkpoints else Checkpoint(monitor.checkpoints, name, parameters, optimiser)
+    )
+    if checkpoint and (saved := checkpoint.restore()):
+        done = recorded = saved["done"]
+        share, next_point = done / updates, saved["next_point"]
+        monitor.curves, monitor.updates, monitor.total = saved["curves"], saved["updates"], monitor.total + done
     while share < 1:
         warmth = min((share + 1 / updates) / WARM_UP, 1)
         optimiser.param_groups[0]["lr"] = learning_rate * warmth * (1 + math.cos(math.pi * share)) / 2
@@ -59,7 +72,7 @@ def fit(
         values.sum().backward()
         optimiser.step()
         after_update()
-        done, total = done + 1, total + values.detach()
+        done, total, monitor.total = done + 1, total + values.detach(), monitor.total + 1
         share = (time.process_time() - started) / cpu_seconds if cpu_seconds else done / updates
         if share * CURVE_POINTS >= next_point:
             means = dict(zip(terms, (total / (done - recorded)).tolist(), strict=True))
@@ -67,6 +80,14 @@ def fit(
                 raise UserError(f"Training the {name} diverged ({means}). Lower its learning rate.")
             monitor.record(name, done - recorded, max(round(done / share) - done, 0), means)
             recorded, next_point, total = done, int(share * CURVE_POINTS) + 1, total * 0
+            if checkpoint:
+                progress = {
+                    "done": done,
+                    "next_point": next_point,
+                    "curves": monitor.curves,
+                    "updates": monitor.updates,
+                }
+                checkpoint.offer(progress, last=share >= 1)
 
 
 @torch.no_grad()

@@ -125,7 +125,7 @@ def _fit_discrete(job: Job, q: nn.Module) -> None:
             "conservative": job.recipe.conservatism * conservative_penalty(values, taken[:, 0]),
         }
 
-    job.fit("policy", [q], losses, lambda: follow(q_target, q, job.recipe.target_rate))
+    job.fit("policy", [q, q_target], losses, lambda: follow(q_target, q, job.recipe.target_rate))
 
 
 def train_cql(job: Job) -> CqlPolicy:

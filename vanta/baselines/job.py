@@ -29,7 +29,6 @@ class Job:
         cpu_seconds: float | None,
     ) -> None:
         self.data, self.recipe, self.discount = data, recipe, discount
-        self.updates_done = 0
         self._updates, self._monitor, self._cpu_seconds = low.updates, monitor, cpu_seconds
         self._started = time.process_time()
         self.chunking = Chunking.of(data, low.chunk, control if low.position_targets else None)
@@ -49,6 +48,10 @@ class Job:
         return self.data.action_features[batch] if self.chunking.discrete else wanted
 
     @property
+    def updates_done(self) -> int:
+        return self._monitor.total
+
+    @property
     def progress(self) -> float:
         """The share of the whole budget that is spent."""
         if self._cpu_seconds:
@@ -64,12 +67,7 @@ class Job:
         until: float = 1.0,
     ) -> None:
         """Train until `progress` reaches `until`, so work done between phases is paid for too."""
-
-        def counted() -> None:
-            after_update()
-            self.updates_done += 1
-
         updates = max(round(until * self._updates) - self.updates_done, 1)
         seconds = self._cpu_seconds and max((until - self.progress) * self._cpu_seconds, MIN_PHASE_SECONDS)
         parameters = [parameter for module in modules for parameter in module.parameters()]
-        fit(phase, parameters, losses, updates, self.recipe.learning_rate, self._monitor, 0.0, counted, seconds)
+        fit(phase, parameters, losses, updates, self.recipe.learning_rate, self._monitor, 0.0, after_update, seconds)

@@ -61,7 +61,7 @@ def _fit_q(job: Job, policy: LdcqPolicy, starts: Tensor, skills: Tensor) -> None
     data, recipe = job.data, job.recipe
     jumps, q_target = Jumps.of(job, recipe.horizon), frozen_copy(policy.q)
     state, reward, discount = data.features[data.row[starts]], jumps.reward[starts], jumps.discount[starts]
-    following = data.features[jumps.next_row[starts], None].expand(-1, recipe.candidates, -1)
+    following = data.features[jumps.next_row[starts]][:, None].expand(-1, recipe.candidates, -1)
     noise = torch.randn(len(starts), recipe.candidates, LATENTS, device=data.device)
     with torch.no_grad():
         parts = map(policy.prior.denoise, noise.split(PROPOSAL_BATCH), following.split(PROPOSAL_BATCH))
@@ -73,7 +73,7 @@ def _fit_q(job: Job, policy: LdcqPolicy, starts: Tensor, skills: Tensor) -> None
             future = q_target(following[batch], proposals[batch]).amin(0).amax(1)
         return {"q": (policy.q(state[batch], skills[batch]) - reward[batch] - discount[batch] * future).square().mean()}
 
-    job.fit("critic", [policy.q], losses, lambda: follow(q_target, policy.q, recipe.target_rate))
+    job.fit("critic", [policy.q, q_target], losses, lambda: follow(q_target, policy.q, recipe.target_rate))
 
 
 def train_ldcq(job: Job) -> LdcqPolicy:

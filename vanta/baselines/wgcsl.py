@@ -17,6 +17,7 @@ LAST_QUANTILE = 0.8
 QUANTILE_RISES_UNTIL = 0.5
 WEIGHT_BELOW_QUANTILE = 0.05
 ARRIVAL = 0.5  # A goal is reached within this share of a usual step's change.
+RADIUS_SAMPLE = 30_000
 
 
 def imitation_weights(advantage: Tensor, discounts: Tensor, quantile: float) -> Tensor:
@@ -31,7 +32,8 @@ def train_wgcsl(job: Job) -> GoalActor:
     policy, hindsight = GoalActor.untrained(job, "wgcsl"), Hindsight(data)
     q = QNetwork(2 * data.encoder.size, size, recipe.critic_width, recipe.depth, data.spaces.discrete).to(data.device)
     q_target = frozen_copy(q)
-    radius = ARRIVAL * (data.features[data.row + 1] - data.features[data.row]).norm(dim=1).median()
+    rows = data.row[:: -(-len(data.row) // RADIUS_SAMPLE)]
+    radius = ARRIVAL * (data.features[rows + 1] - data.features[rows]).norm(dim=1).median()
 
     def judge(critic: QNetwork, state: Tensor, goal: Tensor, action: Tensor) -> Tensor:
         """The critic reads a chunk's first action alone."""
@@ -58,5 +60,5 @@ def train_wgcsl(job: Job) -> GoalActor:
             "action": (weight * job.targets.error(outputs, wanted)).mean(),
         }
 
-    job.fit("policy", [policy, q], losses, lambda: follow(q_target, q, recipe.target_rate))
+    job.fit("policy", [policy, q, q_target], losses, lambda: follow(q_target, q, recipe.target_rate))
     return policy

@@ -81,8 +81,9 @@ class Shards:
     def read(self, shard: int) -> list[Episode]:
         return decode_shard(self.folder.read(shard_name(shard)))
 
-    def read_all(self) -> list[Episode]:
-        return [episode for shard in range(len(self)) for episode in self.read(shard)]
+    def read_all(self) -> Iterator[Episode]:
+        """One shard at a time."""
+        return (episode for shard in range(len(self)) for episode in self.read(shard))
 
     def gather(self, folder: Folder) -> Array:
         """One row a step, from a stage that stored one array a shard."""

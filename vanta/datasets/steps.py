@@ -12,12 +12,14 @@ class Steps:
     `observations` has one more row for each episode: step `i` sees row `row[i]` and leads to `row[i] + 1`.
     """
 
-    def __init__(self, episodes: Sequence[Episode]) -> None:
+    def __init__(self, episodes: Sequence[Episode], on_disk: Array | None = None) -> None:
+        """`on_disk` is a mapped file that holds the episodes' observations end to end already."""
+        self.streamed = on_disk is not None
         self.episodes = episodes
         self.edges = np.cumsum([0, *map(len, episodes)])
         self.episode = np.repeat(np.arange(len(episodes)), np.diff(self.edges))
         self.row = np.arange(len(self.episode)) + self.episode
-        self.observations = np.concatenate([episode.observations for episode in episodes])
+        self.observations = np.concatenate([own.observations for own in episodes]) if on_disk is None else on_disk
         self.actions = np.concatenate([episode.actions for episode in episodes])
         self.rewards = np.concatenate([episode.rewards for episode in episodes])
         self.terminal = np.zeros(len(self), bool)

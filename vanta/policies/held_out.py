@@ -1,7 +1,6 @@
 """Judges a policy without an environment, by the actions of episodes that it did not train on."""
 
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -18,17 +17,20 @@ def withheld(episodes: int) -> Array:
     return mask
 
 
-def action_error(agent: Agent, episodes: Sequence[Episode]) -> dict[str, float]:
+def action_error(agent: Agent, episodes: Iterable[Episode], count: int) -> dict[str, float]:
     """The mean absolute error as a share of each action's range, or the share of wrong discrete actions.
 
     The best constant action for the training episodes stands beside it.
     """
-    mask = withheld(len(episodes))
-    truth, seen = (np.concatenate([episode.actions for episode in compress(episodes, side)]) for side in (mask, ~mask))
-    predicted = []
-    for episode in compress(episodes, mask):
-        agent.reset()
-        predicted += map(agent.act, episode.observations, [None, *episode.actions[:-1]])
+    mask = withheld(count)
+    predicted: list[Array] = []
+    actions: dict[bool, list[Array]] = {True: [], False: []}
+    for episode, is_withheld in zip(episodes, mask.tolist(), strict=True):
+        actions[is_withheld].append(episode.actions.copy())
+        if is_withheld:
+            agent.reset()
+            predicted += map(agent.act, episode.observations, [None, *episode.actions[:-1]])
+    truth, seen = np.concatenate(actions[True]), np.concatenate(actions[False])
     if agent.spaces.discrete:
         errors = [guess != truth for guess in (predicted, np.bincount(seen.astype(int)).argmax())]
     else:

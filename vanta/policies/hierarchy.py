@@ -38,7 +38,7 @@ class Hierarchy(Policy):
             len(self.names), encoder.size, len(self.effects.channels), high, details.get("lasting", ())
         )
         # Where effects are counted, a skill ends with an effect or with its proposal, and not by its own word.
-        self.reacts: bool = details.get("reacts", False)
+        self.reacts = self.effects.counted
         self._instructions: list[int] = []
         self.begin()
 
@@ -54,14 +54,13 @@ class Hierarchy(Policy):
         high: HighLevelSettings,
         sight: Sight | None = None,
     ) -> "Hierarchy":
-        reacts, lasting = bool(sight and sight.optics.kinds), []
+        reacts, lasting = effects.counted, []
         if sight and reacts:
             channels = np.isin(data.encoder.channel.cpu(), [*sight.panel_channels(), *effects.channels])
             lasting = np.flatnonzero(channels).tolist()
             # What can be done depends on what is in view.
             high = high.model_copy(update={"proposals": "state"})
         details = {
-            "reacts": reacts,
             "lasting": lasting,
             "names": list(names),
             "step_limits": _step_limits(segments, len(names), reacts),
@@ -106,14 +105,18 @@ class Hierarchy(Policy):
         outputs, finished = self.low(features, torch.tensor([self.skill]))
         if self.reacts:
             finished = not (self._instructions or self.high.proposed(features, self.previous)[0, self.skill])
-        return None if finished > 0 else torch.as_tensor(outputs[0])
+        return None if finished > 0 else self._shaken(outputs[0])
 
     def start(self, skill: int, features: Tensor, observation: Array, step: int) -> Tensor:
         """The first chunk of a skill."""
         self.skill, self._levels_at_start = skill, self.effects.levels(observation[None])
         self._deadline = step + self.blueprint.details["step_limits"][skill]
         self._decisions += 1
-        return torch.as_tensor(self.low(features, torch.tensor([skill]))[0][0])
+        return self._shaken(self.low(features, torch.tensor([skill]))[0][0])
+
+    def _shaken(self, outputs: Tensor) -> Tensor:
+        """Each failure makes actions more random, since a skill that is sure and wrong walks in circles."""
+        return outputs / (1 + float(self._failures.sum())) if self.reacts else outputs
 
     @property
     def previous(self) -> Tensor:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, one_hot
 
-from vanta.arrays import Array
+from vanta.arrays import Array, blocks
 from vanta.datasets.sampling import drawer, rarity_weights
 from vanta.datasets.steps import Steps
 from vanta.datasets.tensors import StepTensors
@@ -117,11 +117,11 @@ def fit_high_level(
     settings: HighLevelSettings,
     monitor: Monitor,
     cpu_seconds: float | None = None,
-    reacts: bool = False,
 ) -> None:
     if policy.skills == 1:
         return
-    levels = data.tensor(effects.levels(data.steps.observations))
+    levels = data.tensor(np.concatenate(list(map(effects.levels, blocks(data.steps.observations)))))
+    reacts = effects.counted
     settling = 1 if reacts else overrun(segments)
     if reacts:
         segments = _cut_at_effects(segments, levels.cpu().numpy(), data.steps)
@@ -161,7 +161,7 @@ def fit_high_level(
 
     fit(
         "high level",
-        policy.parameters(),
+        [*policy.parameters(), *target.parameters()],
         losses,
         settings.updates,
         3e-3,

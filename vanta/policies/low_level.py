@@ -91,10 +91,9 @@ def fit_low_level(
     settings: LowLevelSettings,
     monitor: Monitor,
     cpu_seconds: float | None = None,
-    reacts: bool = False,
 ) -> None:
-    skills = len(policy.visible)
-    if settings.focus and skills > 1 and not effects.categories and not reacts:
+    skills, reacts = len(policy.visible), effects.counted
+    if settings.focus and skills > 1 and not effects.categories:
         hidden = _others_objects(segments, skills, data.steps, effects, chunking.joints)
         policy.visible[:] = data.tensor(~hidden)[:, data.encoder.channel]
     examples = Examples.of(segments, data.steps, settles=not reacts)
@@ -131,10 +130,10 @@ def _others_objects(
     segments: Segments, skills: int, steps: Steps, effects: EffectSpace, joints: tuple[int, ...]
 ) -> Array:
     """Skills x channels: true for the effect channels that the skill leaves alone."""
-    values = steps.observations[steps.row][:, effects.channels]
     settled = steps.ahead(segments.start, overrun(segments))
     late = np.minimum(settled, segments.stop - 1)  # The previous skill's effect is still settling at first.
-    movement = np.abs(values[steps.ahead(segments.stop - 1, 1)] - values[late])
+    before, after = (steps.observations[steps.row[time]] for time in (late, steps.ahead(segments.stop - 1, 1)))
+    movement = np.abs(after - before)[:, effects.channels]
     typical = np.zeros((skills, len(effects.channels)))
     for skill in np.unique(segments.label):
         typical[skill] = np.median(movement[segments.label == skill], axis=0)

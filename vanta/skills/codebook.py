@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize, one_hot
 
 from vanta.arrays import Array
+from vanta.datasets.steps import Steps
 from vanta.datasets.tensors import StepTensors
 from vanta.networks import mlp
 from vanta.skills.segments import UNASSIGNED
@@ -64,7 +65,18 @@ class Codebook(nn.Module):
         self.to(data.device)
 
     def embed(self, steps: Tensor) -> Tensor:
-        inputs = torch.cat([self.data.features[self.data.row[steps]], HINDSIGHT_GAIN * self.hindsight[steps]], 1)
+        return self._embed(self.data.features[self.data.row[steps]], self.hindsight[steps])
+
+    @torch.no_grad()
+    def labels_of(self, steps: Steps, hindsight: Array) -> Array:
+        """The codes of episodes that it was not trained on."""
+        features = self.data.encoder(self.data.tensor(steps.observations[steps.row]))
+        return (
+            self.nearest(self._embed(features, self.data.tensor(hindsight[:, : self.hindsight.shape[1]]))).cpu().numpy()
+        )
+
+    def _embed(self, features: Tensor, hindsight: Tensor) -> Tensor:
+        inputs = torch.cat([features, HINDSIGHT_GAIN * hindsight], 1)
         # On the unit sphere the encoder cannot satisfy the other terms by shrinking.
         return normalize(self.encoder(inputs))
 

@@ -105,15 +105,8 @@ def apply_corrections(
     summary = labelling.summary
     ends = [steps.edges[answer.question.episode] + answer.question.stop - 1 for answer in summary.answers]
     answers = [replace(answer, skill=int(labels[end])) for answer, end in zip(summary.answers, ends, strict=True)]
-    corrected = Labelling.of(
-        labels,
-        steps,
-        hindsight,
-        [skills[index] for index in kept],
-        answers,
-        summary.changed_by_guidance,
-        summary.rounds,
-    )
+    summary = replace(summary, skills=[skills[index] for index in kept], answers=answers)
+    corrected = Labelling.of([(labels, steps, hindsight)], summary)
     touched = np.logical_or.reduceat(certain, corrected.segments.start)
     confidence = pa.array(np.where(touched, 1.0, corrected.table["confidence"]))
     column = corrected.table.column_names.index("confidence")

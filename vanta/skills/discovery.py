@@ -1,18 +1,19 @@
 """Alternates training the codebook with rounds of questions. It sees observations and actions, never rewards."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from vanta.arrays import Array
+from vanta.datasets.steps import Steps
 from vanta.datasets.tensors import StepTensors
 from vanta.settings import SkillSettings
 from vanta.skills.checked_guide import CheckedGuide
 from vanta.skills.codebook import Codebook
 from vanta.skills.events import cluster_effects
 from vanta.skills.guide import DirectGuide, Guide, Name
-from vanta.skills.labelling import Answer, FoundSkill, Labelling, Question
+from vanta.skills.labelling import Answer, FoundSkill, Labelling, Question, Summary
 from vanta.skills.segments import UNASSIGNED, absorb_scraps
 from vanta.skills.vocabulary import Skill
 from vanta.training import Monitor
@@ -26,6 +27,7 @@ SETTLED_SHARE = 0.01
 class Hindsight:
     directions: Array  # For each step, the effect that comes next.
     duration: float
+    counted: bool = False  # Each direction is a kind already, however rare.
 
 
 class Discovery:
@@ -54,7 +56,7 @@ class Discovery:
             self._guide = DirectGuide(data.steps, len(skills), max_queries, seed)
 
         if settings.start == "effects":
-            self._assigned = cluster_effects(hindsight.directions, data.steps, settings.codes)
+            self._assigned = cluster_effects(hindsight.directions, data.steps, settings.codes, hindsight.counted)
             codes = int(self._assigned.max()) + 1
         else:
             self._assigned = np.full(len(data.steps), UNASSIGNED)
@@ -89,8 +91,16 @@ class Discovery:
         before, self._labels = self._labels, self._train(-(-self._settings.updates // 2))
         self._settled = isinstance(self._guide, DirectGuide) and np.mean(before != self._labels) < SETTLED_SHARE
 
-    def result(self) -> Labelling:
-        """The skills, numbered by their share of the steps."""
+    def result(
+        self,
+        place: Callable[[list[Question]], list[Question]] = list,
+        whole: Iterable[tuple[Steps, Array]] | None = None,
+    ) -> Labelling:
+        """The skills, numbered by their share of the steps.
+
+        If they were found in a sample, `place` renumbers questions, and `whole` gives the dataset in parts with their
+        hindsight.
+        """
         guide, counts = self._guide, np.bincount(self._labels)
         codes = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         number = np.zeros(len(counts), int)
@@ -99,10 +109,18 @@ class Discovery:
         found = [self._found(index, names.get(code, Name(None, 0.0))) for index, code in enumerate(codes.tolist())]
         answers = []
         if guide:
-            for stretch, code, answer in zip(guide.asked, guide.codes_asked(self._labels), guide.answers, strict=True):
-                answers.append(Answer(Question.at(*stretch, self._steps), int(number[code]), answer.tolist()))
+            asked = place([Question.at(*stretch, self._steps) for stretch in guide.asked])
+            for question, code, answer in zip(asked, guide.codes_asked(self._labels), guide.answers, strict=True):
+                answers.append(Answer(question, int(number[code]), answer.tolist()))
         changed = float(np.mean(self._labels != self._unguided))
-        return Labelling.of(number[self._labels], self._steps, self._directions, found, answers, changed, self._round)
+        summary = Summary(found, answers, changed, self._round)
+        if whole is None:
+            return Labelling.of([(number[self._labels], self._steps, self._directions)], summary)
+        self._codebook.active[:] = self._codebook.data.tensor(np.isin(np.arange(self._capacity), codes))
+        return Labelling.of(((number[self._label(*part)], *part) for part in whole), summary)
+
+    def _label(self, steps: Steps, directions: Array) -> Array:
+        return absorb_scraps(self._codebook.labels_of(steps, directions), steps, self._min_length)
 
     def _found(self, number: int, name: Name) -> FoundSkill:
         return FoundSkill(f"skill-{number}" if name.option is None else self._skills[name.option].name, name.confidence)

@@ -27,11 +27,13 @@ class EffectSpace:
     gain: Array
     duration: float  # Steps that a typical effect takes.
     objects: bool  # False where only the body was observed, and its channels stand in.
+    counted: bool = False  # True where each channel counts one kind of effect, which was seen in pixels.
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "EffectSpace":
         channels, centre, gain = np.array(fields["channels"], int), np.array(fields["centre"]), np.array(fields["gain"])
-        return cls(tuple(fields["categories"]), channels, centre, gain, fields["duration"], fields["objects"])
+        rest = fields["duration"], fields["objects"], fields.get("counted", False)
+        return cls(tuple(fields["categories"]), channels, centre, gain, *rest)
 
     def to_json(self) -> dict[str, Any]:
         return {key: np.asarray(value).tolist() for key, value in asdict(self).items()}

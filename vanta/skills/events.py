@@ -63,10 +63,12 @@ def effect_points(directions: Array) -> Array:
     return np.column_stack([directions, ~directions.any(axis=1)])
 
 
-def cluster_effects(directions: Array, steps: Steps, count: int | None = None) -> Array:
+def cluster_effects(directions: Array, steps: Steps, count: int | None = None, counted: bool = False) -> Array:
     """One label a step, from 0: its kind of effect, or one of `count` clusters if that is given."""
     pieces = pieces_of(directions, steps)
     points = effect_points(directions[pieces.start]).astype(np.float64)
+    if counted and not count:
+        return pieces.spread(np.unique(points, axis=0, return_inverse=True)[1])
     sample = points[np.linspace(0, len(points) - 1, min(len(points), CLUSTER_SAMPLE)).astype(int)]
     if len(sample) == 1:
         return np.zeros(len(steps), np.int64)

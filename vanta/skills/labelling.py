@@ -1,5 +1,6 @@
 """The outcome of skill discovery, and its stored form."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -17,6 +18,7 @@ FORMAT_VERSION = 1
 SEGMENTS = "segments.parquet"
 SUMMARY = "labelling.json"
 LIKENESS = "likeness"
+Part = tuple[Array, Steps, Array]  # Some episodes, between a label and a hindsight for each of their steps.
 
 
 @dataclass(frozen=True)
@@ -65,31 +67,29 @@ class Labelling:
     likeness: Array  # Of each segment's effect to its skill's.
 
     @classmethod
-    def of(
-        cls,
-        labels: Array,
-        steps: Steps,
-        hindsight: Array,
-        skills: list[FoundSkill],
-        answers: list[Answer],
-        changed: float,
-        rounds: int,
-    ) -> "Labelling":
-        segments = Segments.of(labels, steps)
-        effects = segments.mean(effect_points(hindsight))
-        typical = unit(np.stack([effects[segments.label == skill].mean(axis=0) for skill in range(len(skills))]))
-        likeness = np.sum(effects * typical[segments.label], axis=1).clip(0, 1)
-        episode = steps.episode[segments.start]
+    def of(cls, parts: Iterable[Part], summary: Summary) -> "Labelling":
+        """From consecutive parts of the dataset, of which only the segments are kept."""
+        found, episodes_before = [], 0
+        for labels, steps, hindsight in parts:
+            segments = Segments.of(labels, steps)
+            episode = steps.episode[segments.start]
+            times = segments.start - steps.edges[episode], segments.stop - steps.edges[episode]
+            found.append((episode + episodes_before, *times, segments.label, segments.mean(effect_points(hindsight))))
+            episodes_before += len(steps.episodes)
+        episode, start, stop, label, effects = map(np.concatenate, zip(*found, strict=True))
+        skills = summary.skills
+        typical = unit(np.stack([effects[label == skill].sum(axis=0) for skill in range(len(skills))]))
+        likeness = np.sum(effects * typical[label], axis=1).clip(0, 1)
         columns = {
             "episode": episode,
-            "start": segments.start - steps.edges[episode],
-            "stop": segments.stop - steps.edges[episode],
-            "skill": segments.label,
-            "name": [skills[skill].name for skill in segments.label],
-            "confidence": likeness * np.array([skill.confidence for skill in skills])[segments.label],
+            "start": start,
+            "stop": stop,
+            "skill": label,
+            "name": pa.array([skill.name for skill in skills]).take(label),
+            "confidence": likeness * np.array([skill.confidence for skill in skills])[label],
         }
         table = pa.table(columns, metadata={"format_version": str(FORMAT_VERSION)})
-        return cls(table, Summary(skills, answers, changed, rounds), likeness)
+        return cls(table, summary, likeness)
 
     @property
     def names(self) -> list[str]:

@@ -37,10 +37,12 @@ def fit_sight(
     sight = Sight(Optics(spaces, side, settings.channels, settings.memory, len(kinds.actions)))
     if detector:
         sight.detector = detector
-    sample = [torch.from_numpy(column).to(device) for column in _sample_steps(shards, spaces, detector, kinds)]
-    _fit_convolutions(sight.to(device), *sample, updates=settings.updates, monitor=monitor)
+    frames, actions, upcoming, weights = (
+        torch.from_numpy(column).to(device) for column in _sample_steps(shards, spaces, detector, kinds)
+    )
+    _fit_convolutions(sight.to(device), frames, actions, upcoming, weights, settings.updates, monitor)
     with torch.no_grad():
-        seen = sight.encode(cut_patches(sample[0][torch.randperm(len(sample[0]))[:AXES_SAMPLE]], side)).flatten(1)
+        seen = sight.encode(cut_patches(frames[torch.randperm(len(frames))[:AXES_SAMPLE]], side)).flatten(1)
         sight.centre[:] = seen.mean(0)
         sight.axes[:] = torch.linalg.eigh(torch.cov(seen.T, correction=0)).eigenvectors[:, -GIST:]
     return sight.cpu(), kinds

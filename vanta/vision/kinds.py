@@ -96,7 +96,7 @@ def _moves_the_view(sample: _Sample) -> bool:
 
 def _aim(sample: _Sample, world: Tensor) -> Tensor:
     rate = ((_colours(sample.after) - _colours(sample.before)).abs().amax(2) >= RECOLOURED).float().mean(0) * world
-    aimed = rate > max(3 * rate[world].quantile(0.1), 0.25 * rate.max())
+    aimed = rate > torch.maximum(3 * rate[world].quantile(0.1), 0.25 * rate.max())
     # Of patches that change equally often, the one that held something is the cause, and the others were uncovered.
     contrast = sample.before[:100].amax(3).float().std(2, correction=0).mean(0)
     return aimed * rate * (1 + 0.1 * contrast / contrast.max().clamp(min=1))
@@ -136,8 +136,8 @@ def _cluster(looks: Tensor, marks: Tensor) -> Iterator[tuple[int, Tensor, Tensor
         parts = distinct[(sizes > sizes[group]) & ((distinct > 0) <= (own_marks > 0)).all(1)]
         own = looks[group_of == group][:: -(-int(sizes[group]) // CLUSTER_SAMPLE)]
         # The same marks without a look are the same effect, on a patch that was not watched.
-        if (own[:, -1] == 0).float().mean() > 0.5:
-            own = own[own[:, -1] == 0]
+        has_look = own[:, -1] == 0
+        own = own[has_look == (has_look.float().mean() >= 0.5)]
         alike, left = own @ own.T > ALIKE, torch.full((len(own),), not len(parts))
         while left.any():
             members = alike[((alike & left).sum(1) * left).argmax()] & left
@@ -145,8 +145,6 @@ def _cluster(looks: Tensor, marks: Tensor) -> Iterator[tuple[int, Tensor, Tensor
             if share < MIN_SHARE_OF_MARKS:
                 break
             yield round(share * int(sizes[group])), normalize(own[members].sum(0), dim=0), own_marks
-            if own_marks[-1] == 0 and own[members][0, -1]:
-                break
             left &= ~members
 
 

@@ -46,4 +46,4 @@ class Optics:
     def effects(self) -> EffectSpace:
         """The last features, which count each kind of effect."""
         channels = np.arange(self.features.observation_shape[0])[-self.kinds :]
-        return EffectSpace((), channels, np.zeros(self.kinds), np.ones(self.kinds), 1.0, objects=False)
+        return EffectSpace((), channels, np.zeros(self.kinds), np.ones(self.kinds), 1.0, objects=False, counted=True)

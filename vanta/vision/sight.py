@@ -84,4 +84,4 @@ class Sight(nn.Module):
 
 
 def brightness(patches: Tensor) -> Tensor:
-    return patches.flatten(2).float().sub_(96).div_(64)
+    return (patches.flatten(2) - 96.0).div_(64)

@@ -149,7 +149,7 @@ class Trainer:
     def _begin_hierarchy(self, job: PolicyJob, folder: Folder) -> tuple[StepTensors, Segments, Hierarchy]:
         (data, used), labelling = self._begin(job, folder), Labelling.load(job.skills)
         segments = replace(labelling, table=labelling.table.filter(used[labelling.table["episode"]])).segments
-        sight = job.vision and load_sight(job.vision)[0]
+        sight = load_sight(job.vision)[0] if job.vision else None
         policy = Hierarchy.untrained(
             data, segments, labelling.names, job.effects, job.control, job.low, job.high, sight
         )

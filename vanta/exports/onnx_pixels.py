@@ -14,27 +14,27 @@ class PixelStepGraph(nn.Module):
 
     def __init__(self, policy: Hierarchy) -> None:
         super().__init__()
-        self.graph = ReactingStepGraph(policy) if policy.reacts else StepGraph(policy)
+        self.inner = ReactingStepGraph(policy) if policy.reacts else StepGraph(policy)
         self.seeing = {"last_action": torch.tensor([0])} | {
             name: value.float() for name, value in self.sight.blank_state().items()
         }
-        self.state = (*self.graph.state, *self.seeing)
+        self.state = (*self.inner.state, *self.seeing)
 
     @property
     def sight(self) -> Sight:
-        assert self.graph.policy.sight
-        return self.graph.policy.sight
+        assert self.inner.policy.sight
+        return self.inner.policy.sight
 
     def first_inputs(self) -> dict[str, Tensor]:
-        return self.graph.first_inputs() | {"observation": self.seeing["last_frame"].clone()} | self.seeing
+        return self.inner.first_inputs() | {"observation": self.seeing["last_frame"].clone()} | self.seeing
 
     def forward(self, *values: Tensor) -> tuple[Tensor, ...]:
-        inputs = dict(zip([*self.graph.input_names, *self.seeing], values, strict=True))
+        inputs = dict(zip([*self.inner.input_names, *self.seeing], values, strict=True))
         last_action, *carried = (inputs.pop(name) for name in self.seeing)
         discrete = self.sight.optics.spaces.discrete
         led_here = torch.where((inputs["step"] > 0) & discrete, last_action, -1)
         features, seen = self.sight(inputs["observation"][None], led_here, *carried)
-        action, *state = self.graph(*(inputs | {"observation": features[0]}).values())
+        action, *state = self.inner(*(inputs | {"observation": features[0]}).values())
         return action, *state, action[None] if discrete else last_action + 0, *seen.values()
 
 

@@ -124,7 +124,9 @@ def _kinds(
             matches = [(own_look @ look > ALIKE) & (own_marks @ marks > 0.99) for own_look, own_marks in others]
             by_chance = float(taken[action] * torch.cat(matches).float().mean()) if matches else 0.0
             # Without marks a kind rests on its look alone, which a passing creature can give it.
-            if count >= 2 * by_chance + (MIN_EVENTS if marks[-1] == 0 else max(MIN_EVENTS, 0.005 * taken[action])):
+            if count >= 2 * by_chance + (
+                MIN_EVENTS if marks[-1] == 0 else max(MIN_EVENTS, 0.005 * float(taken[action]))
+            ):
                 yield count, action, look, marks
 
 

@@ -99,7 +99,8 @@ def test_the_pixels_are_those_of_minigrids_own_wrapper():
         ("crafter", 12, {"collect-wood", "collect-drink", "place-table", "collect-sapling", "place-plant"}),
     ],
 )
-def test_each_kind_of_change_is_one_true_event(env, count, expected):
+def test_each_kind_of_change_is_one_true_event(env, count, expected, monkeypatch):
+    monkeypatch.setattr("vanta.vision.kinds.CLUSTER_SAMPLE", 40)  # Half of the toggles, which alternate box and door.
     environment = open_environment(env)
     steps, spaces = demonstrations(environment, count, "mixed" if env == "crafter" else "complete")
     side = find_patch_side(steps.observations[::20])

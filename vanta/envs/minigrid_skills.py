@@ -9,5 +9,5 @@ SKILLS = (
     Skill("reach-goal", "a plain bright green tile"),
     Skill("pick-up-ball", "a round ball, drawn as a filled circle"),
     Skill("open-box", "a box outline divided into two halves"),
-    Skill("put-down", "an empty black square"),
+    Skill("put-down", "a plain solid black tile"),
 )

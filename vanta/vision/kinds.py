@@ -136,7 +136,8 @@ def _cluster(looks: Tensor, marks: Tensor) -> Iterator[tuple[int, Tensor, Tensor
     for group, own_marks in enumerate(distinct):
         # Marks that only join those of commoner groups are two things that happened at once.
         parts = distinct[(sizes > sizes[group]) & ((distinct > 0) <= (own_marks > 0)).all(1)]
-        own = looks[group_of == group][:: -(-int(sizes[group]) // CLUSTER_SAMPLE)]
+        # At random, since a stride would miss one of two effects that take turns.
+        own = looks[group_of == group][_shuffled(int(sizes[group]))[:CLUSTER_SAMPLE]]
         # The same marks without a look are the same effect, on a patch that was not watched.
         has_look = own[:, -1] == 0
         own = own[has_look == (has_look.float().mean() >= 0.5)]

@@ -3,6 +3,7 @@
 python -m benchmarks.naming DATASET [ENV]
 """
 
+import re
 import sys
 from pathlib import Path
 
@@ -16,7 +17,7 @@ DESCRIPTIONS = Path(__file__).parent / "descriptions"
 
 def main(dataset: str, env: str | None = None) -> None:
     settings = {"dataset": dataset, "env": env}
-    family = "kitchen" if str(Inputs.of(build_config(settings)).config.env).startswith("kitchen") else "minigrid"
+    family = re.split("[-:]", str(Inputs.of(build_config(settings)).config.env))[0].lower()
     files = {"default": None} | {path.stem: str(path) for path in sorted(DESCRIPTIONS.glob(f"{family}-*.yaml"))}
     with workers_with_progress() as workers:
         for name, file in files.items():

@@ -9,9 +9,17 @@ from vanta.envs import open_environment
 DOOR_KEY = open_environment("MiniGrid-DoorKey-8x8-v0")
 
 
-@pytest.mark.parametrize("task", ["DoorKey-8x8-v0", "MultiRoom-N2-S4-v0", "LavaCrossingS9N1-v0", "Empty-5x5"])
-def test_the_planner_always_succeeds(task):
-    environment = open_environment(f"MiniGrid-{task}")
+@pytest.mark.parametrize("view", ["", ":pixels"])
+@pytest.mark.parametrize(
+    "task",
+    [
+        *("DoorKey-8x8-v0", "MultiRoom-N2-S4-v0", "LavaCrossingS9N1-v0", "Empty-5x5", "FourRooms-v0"),
+        *("KeyCorridorS3R3-v0", "KeyCorridorS5R3-v0", "ObstructedMaze-1Dlhb-v0", "ObstructedMaze-1Q-v1"),
+        "BlockedUnlockPickup-v0",
+    ],
+)
+def test_the_planner_always_succeeds(task, view):
+    environment = open_environment(f"MiniGrid-{task}{view}")
     steps, _ = demonstrations(environment, 5, "complete")
     assert [environment.score(episode) for episode in steps.episodes] == [100] * 5
 

@@ -13,6 +13,7 @@ from vanta.skills.labelling import Question
 from vanta.storage import Folder
 
 SAMPLE_STEPS = 250_000
+SAMPLE_VALUES = 125_000_000  # Of observations, which take up to 1 GB in a trainer.
 Kept = TypeVar("Kept")
 
 
@@ -25,11 +26,12 @@ class Sample(Generic[Kept]):
     @classmethod
     def of(cls, shards: Shards, keep: Callable[[Episode], Kept]) -> "Sample[Kept]":
         """Whole shards from all over the dataset, the same for every seed. It holds `keep` of each episode."""
-        kept, steps = {}, 0
+        kept, steps, values = {}, 0, 0
         for shard in np.random.default_rng(0).permutation(len(shards)).tolist():
             episodes = shards.read(shard)
             kept[shard], steps = list(map(keep, episodes)), steps + sum(map(len, episodes))
-            if steps >= SAMPLE_STEPS:
+            values += sum(own.observations.size for own in kept[shard] if isinstance(own, Episode))
+            if steps >= SAMPLE_STEPS or values >= SAMPLE_VALUES:
                 break
         return cls(shards, sorted(kept), [episode for shard in sorted(kept) for episode in kept[shard]])
 

@@ -2,7 +2,6 @@
 
 import io
 import sys
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -31,7 +30,7 @@ from pipeline.options import (
 )
 from pipeline.terminal import report_in, show, show_run, workers_with_progress
 from vanta.errors import UserError
-from vanta.locations import without_secrets
+from vanta.locations import plain, without_secrets
 
 app = typer.Typer(
     help="Named skills and a two-level offline RL policy from unlabelled trajectories.",
@@ -186,9 +185,9 @@ def inspect(dataset: Dataset, assignments: Assignments = None, as_json: Json = F
 
 @app.command()
 def export(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A finished run.")],
+    folder: RunFolder,
     to: Annotated[Literal["csv", "minari", "rllib", "lerobot", "onnx"], Option(help="The format to write.")],
-    out: Annotated[Path, Option(metavar="PATH", help="A file for csv and onnx, else a folder.")],
+    out: Annotated[str, Option(metavar="PATH", help="A file for csv and onnx, else a folder.")],
     dataset: Annotated[str | None, Option(metavar="PATH", help="Where the run's dataset is, if it has moved.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace what is at --out.")] = False,
 ) -> None:
@@ -196,7 +195,7 @@ def export(
     from pipeline.export import export_run
 
     export_run(folder, to, out, dataset, overwrite)
-    show({to: out})
+    show({to: plain(out)})
 
 
 def main(arguments: list[str] | None = None) -> None:

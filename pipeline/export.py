@@ -5,29 +5,40 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pyarrow import fs
+
 from pipeline.config import build_config, read_settings
 from pipeline.run import RESULTS_VERSION
+from vanta.copies import local_copy
 from vanta.datasets.guards import damage_named
 from vanta.datasets.readers import local_path
 from vanta.errors import UserError
 from vanta.exports.run import FinishedRun
 from vanta.formats import load_versioned
+from vanta.home import vanta_home
+from vanta.locations import Location, is_uri, plain
+from vanta.storage import Folder
 
 RUN_FILES = ("config.yaml", "skills.yaml", "results.json", "segments.parquet", "report.html", "policy")
 
 
-def export_run(folder: Path, to: str, out: Path, dataset: str | None, overwrite: bool) -> None:
-    run, out = _open_run(folder.expanduser().resolve(), dataset), out.expanduser().resolve()
-    for kept in (local_path(run.dataset), *(run.folder / name for name in RUN_FILES)):
-        if out.is_relative_to(kept) or kept.is_relative_to(out):
-            raise UserError(f"--out {out} overlaps {kept}, which an export only reads. Choose another path.")
-    if out.exists() and not overwrite:
-        raise UserError(f"--out {out} exists.\nChoose another path, or pass --overwrite.")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".vanta-", dir=out.parent) as scratch:
-        written = Path(scratch) / out.name
+def export_run(folder: Location, to: str, out: Location, dataset: str | None, overwrite: bool) -> None:
+    run, target = _open_run(Path(local_copy(folder)).expanduser().resolve(), dataset), Folder.at(out)
+    place = Path(str(target))  # A URI too compares as a path.
+    source = Path(plain(run.dataset)) if is_uri(run.dataset) else local_path(run.dataset)
+    for kept in (source, *(Path(str(Folder.at(folder)), name) for name in RUN_FILES)):
+        if place.is_relative_to(kept) or kept.is_relative_to(place):
+            raise UserError(f"--out {target} overlaps {kept}, which an export only reads. Choose another path.")
+    if target.exists() and not overwrite:
+        raise UserError(f"--out {target} exists.\nChoose another path, or pass --overwrite.")
+    beside = vanta_home() if target.scheme else place.parent
+    beside.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".vanta-", dir=beside) as scratch:
+        written = Path(scratch) / place.name
         import_module(f"vanta.exports.{to}").write(run, written)
-        _move(written, out)
+        if target.exists() and target.is_file() == written.is_dir():
+            raise UserError(f"--out {target} is a {'file' if target.is_file() else 'folder'}, and this export is not.")
+        _upload(written, target) if target.scheme else _move(written, place)
 
 
 def _open_run(folder: Path, dataset: str | None) -> FinishedRun:
@@ -43,8 +54,6 @@ def _open_run(folder: Path, dataset: str | None) -> FinishedRun:
 
 def _move(written: Path, out: Path) -> None:
     """In a folder that exists, only the entries that the export has too are replaced."""
-    if out.exists() and out.is_dir() != written.is_dir():
-        raise UserError(f"--out {out} is a {'folder' if out.is_dir() else 'file'}, and this export is not.")
     if not out.is_dir():
         written.replace(out)
         return
@@ -54,3 +63,10 @@ def _move(written: Path, out: Path) -> None:
             shutil.rmtree(old)
         old.unlink(missing_ok=True)
         entry.replace(old)
+
+
+def _upload(written: Path, target: Folder) -> None:
+    for entry in written.iterdir() if written.is_dir() else ():
+        if not target.has(entry.name):
+            (target / entry.name).remove()
+    fs.copy_files(str(written), target.path, destination_filesystem=target.filesystem)

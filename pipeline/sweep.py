@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from pipeline.cluster import want_dashboard
@@ -17,7 +18,7 @@ from pipeline.skill_stage import Skills
 from pipeline.store import StageStore
 from pipeline.tuning import STOPPED, Job, rung_scores, tune_jobs
 from pipeline.workers import NotStoredError, RayWorkers, StoredOnly, Workers
-from vanta.locations import Location, is_uri, name_of, without_secrets
+from vanta.locations import Location, is_uri, plain, without_secrets
 from vanta.report.sweep_page import render_sweep_page
 from vanta.report.tables import Row, csv_table, latex_table, markdown_table
 from vanta.vlm.reference import REFERENCE
@@ -98,7 +99,7 @@ def _row(trial: Planned, job: Job, results: dict[str, Any], status: str) -> Row:
         seed=config.seed,
         score=results.get("score"),
         status=status,
-        dataset=name_of(config.dataset),
+        dataset=Path(plain(config.dataset)).name,
         env=str(config.env),
         varied={key: without_secrets(value) if is_uri(value) else value for key, value in trial.varied.items()},
         vlm=job.model.name if job.model else "",

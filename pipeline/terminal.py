@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from vanta.locations import Location, without_secrets
+from vanta.locations import Location, plain
 
 if TYPE_CHECKING:
     from pipeline.workers import RayWorkers
@@ -36,7 +36,7 @@ def show(facts: Mapping[str, Any], as_json: bool = False) -> None:
 
 
 def report_in(out: Location) -> str:
-    return f"{without_secrets(out).partition('?')[0].rstrip('/')}/report.html"
+    return f"{plain(out).rstrip('/')}/report.html"
 
 
 def show_run(results: Mapping[str, Any], out: Location) -> None:

@@ -93,6 +93,10 @@ class Spawned:
     def output(self):
         return self.log.read_text()
 
+    def says(self, text):
+        wait_for(lambda: text in self.output or self.process.poll() is not None, 300)
+        assert text in self.output, self.output
+
     def ends_with(self, code):
         assert self.process.wait(900) == code and "Traceback" not in self.output, self.output
         return self.output

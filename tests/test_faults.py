@@ -150,7 +150,7 @@ def test_a_cluster_that_is_joined_is_checked_and_one_that_is_gone_is_named(joine
 @pytest.mark.cluster
 def test_two_drivers_share_one_cluster_and_one_home(vanta, calm, board_data, server, joined, empty_home, tmp_path):
     with Spawned.vanta(tmp_path, *command(board_data, server, tmp_path / "a"), **joined) as other:
-        wait_for(lambda: "Code: vanta" in other.output)
+        other.says("Code: vanta")
         vanta.ok(*command(board_data, server, tmp_path / "b"))
         other.ends_with(0)
     assert outcome(tmp_path / "a") == outcome(tmp_path / "b") == outcome(calm / "out")

@@ -92,7 +92,7 @@ def machines(tmp_path):
             unshare = ("unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--mount-proc", "--kill-child")
             boot = ("bash", "-c", BOOT, tmp_path, name, ip, shutil.which("sshd"))
             started[name] = machine = stack.enter_context(Spawned(tmp_path, *unshare, *boot))
-            wait_for(lambda own=machine: "booted" in own.output, 10)
+            machine.says("booted")
             shell(f"ip link add {name} up master switch type veth peer name eth0 netns {machine.process.pid}")
             wait_for(lambda own=ip: is_open(22, own), 10)
         yield started

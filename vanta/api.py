@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 
 
 def load_dataset(dataset: str | Path | Mapping[str, Any], observations: Sequence[str] | None = None) -> "Source":
-    """Open a path, a known id, or arrays in D4RL's layout. `.read()` gives the episodes."""
+    """Open a path, a URI, a known id, or arrays in D4RL's layout. `.read()` gives the episodes."""
+    from vanta.copies import local_copy
     from vanta.datasets.d4rl import D4rlArrays
     from vanta.datasets.readers import open_dataset
 
     if not isinstance(dataset, Mapping):
-        return open_dataset(dataset, observations)
+        return open_dataset(local_copy(dataset), observations)
     if observations:
         raise UserError("Arrays have no observation keys to choose among.")
     return D4rlArrays(dataset)
@@ -34,7 +35,9 @@ def read_segments(run: str | Path) -> "pa.Table":
 
     folder = Folder.at(run)
     if not folder.has(SEGMENTS):
-        raise UserError(f"{run} holds no segments. Give the --out folder of a finished `vanta run` or `vanta label`.")
+        raise UserError(
+            f"{folder} holds no segments. Give the --out folder of a finished `vanta run` or `vanta label`."
+        )
     with damage_named(folder / SEGMENTS):
         table = parquet_table(folder.read(SEGMENTS))
         version = int((table.schema.metadata or {}).get(b"format_version", FORMAT_VERSION))

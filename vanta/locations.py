@@ -12,8 +12,9 @@ def is_uri(location: object) -> bool:
     return "://" in str(location)
 
 
-def name_of(location: Location) -> str:
-    return Path(str(location).partition("?")[0] if is_uri(location) else location).name
+def plain(location: Location) -> str:
+    """A location to show: a URI loses its keys and its query."""
+    return without_secrets(location).partition("?")[0] if is_uri(location) else str(location)
 
 
 def without_secrets(text: object) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
@@ -46,6 +47,9 @@ class Folder:
     def __str__(self) -> str:
         return self.scheme + self.path
 
+    def exists(self) -> bool:
+        return bool(self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound)
+
     def is_file(self) -> bool:
         return bool(self.filesystem.get_file_info(self.path).is_file)
 
@@ -65,6 +69,7 @@ class Folder:
 
     def listing(self) -> dict[str, fs.FileInfo]:
         """Every file below this folder, by its name relative to it."""
+        self._look_anew("")
         found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=True))
         return {info.path[len(self.path) + 1 :]: info for info in found if info.is_file}
 
@@ -81,6 +86,7 @@ class Folder:
             self.filesystem.delete_dir(self.path)
 
     def read(self, name: str) -> bytes:
+        self._look_anew(name)
         with self.filesystem.open_input_stream(f"{self.path}/{name}", compression=None) as file:
             return bytes(file.read())
 
@@ -113,6 +119,14 @@ class Folder:
             if error.errno:
                 error.filename = str(self / name)  # A full disk's error names no file.
             raise
+
+    def _look_anew(self, name: str) -> None:
+        """NFS remembers that a name was missing, though another node has written it, until its folder is opened."""
+        path = Path(self.path, name)
+        with suppress(OSError):
+            for folder in () if self.scheme or path.exists() else reversed(path.parents):
+                if os.access(folder, os.R_OK):
+                    os.scandir(folder).close()
 
     def _put(self, path: str, content: bytes | str) -> None:
         with self.filesystem.open_output_stream(path, compression=None) as file:

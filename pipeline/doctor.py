@@ -59,7 +59,7 @@ def doctor(config: Config, workers: RayWorkers) -> dict[str, Any]:
         "resources": f"{resources.get('CPU', 0):g} CPUs, {resources.get('GPU', 0):g} GPUs of at most {most_gpus()}",
         "code": f"{describe_code()}, the same on every node",
         "storage": f"{home}, shared by every node",
-        "dataset": inputs and f"seen by {len(workers.nodes.seeing(inputs.source.files()))} of {nodes} nodes",
+        "dataset": inputs and f"seen by {len(workers.nodes.seeing(inputs.source))} of {nodes} nodes",
         "frame": env and f"{env} draws on every node",
         "model": "the reference labeller needs none" if model.backend == REFERENCE else f"{model.name} answers",
     }

@@ -11,6 +11,7 @@ import ray
 
 from actors.capacity import live_nodes
 from pipeline.store import library_versions, source_fingerprint
+from vanta.datasets.source import Source
 from vanta.errors import UserError
 from vanta.storage import Folder
 
@@ -42,8 +43,10 @@ class Nodes:
             folder.delete(token)
         self._passed |= {node["NodeID"] for node in new}
 
-    def seeing(self, files: Sequence[Path]) -> list[dict[str, Any]]:
-        """The nodes on which these paths lead to the same files as here."""
+    def seeing(self, source: Source) -> list[dict[str, Any]]:
+        """The nodes on which a dataset's paths lead to the same files as here."""
+        filmed = [file for camera, whole in source.cameras.items() if whole for file in source.camera_files(camera)]
+        files = [file for file in {*source.files(), *filmed} if file.is_file()]
         nodes, here = live_nodes(), _stamps(files)
         return [
             node

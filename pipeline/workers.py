@@ -1,8 +1,9 @@
 """Where a run's work is done: on the Ray cluster, or in this process inside a Tune trial."""
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import fields, is_dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeVar
 
@@ -144,12 +145,12 @@ class RayWorkers:
 
     def _placement(self, shared: Sequence[Any]) -> tuple[dict[str, Any], int | None]:
         """A task that reads the dataset runs where its files are seen. Also returns the CPUs that it is held to."""
-        sources = [own for value in shared if isinstance(own := getattr(value, "source", value), Source)]
+        sources = list(_sources_in(shared))
         if not (sources and has_joined()):
             return {"num_cpus": TASK_CPUS}, None
         from pipeline.nodes import only_on
 
-        nodes = self.nodes.seeing(sources[0].files())
+        nodes = self.nodes.seeing(sources[0])
         cpus = int(sum(node["Resources"].get("CPU", 0) for node in nodes))
         return {"num_cpus": TASK_CPUS if cpus else 0, **only_on(nodes)}, max(cpus, 1)
 
@@ -230,6 +231,14 @@ class _TrainerHost:
 
     def call(self, method: str, *arguments: Any) -> Any:
         return getattr(self._trainer, method)(*arguments)
+
+
+def _sources_in(values: Iterable[object]) -> Iterator[Source]:
+    for value in values:
+        if isinstance(value, Source):
+            yield value
+        elif is_dataclass(value):
+            yield from _sources_in(getattr(value, field.name) for field in fields(value))
 
 
 @contextmanager

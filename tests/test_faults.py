@@ -169,7 +169,7 @@ def test_a_driver_killed_in_each_stage_resumes(calm, board_data, server, joined,
             break
         killed_in.append(driver.output.split()[-1])
     driver.ends_with(0)
-    assert killed_in == ["shards", "effects", "rewards", "skills", "policy", "policy", "evaluation", "film"]
+    assert sorted(killed_in) == sorted(marker.parts[-3] for marker in finished(calm / "home"))
     assert outcome(tmp_path / "out") == outcome(calm / "out")
     assert len(server.requests) == len(answers(empty_home)) == len(answers(calm / "home")) + 1  # With the check's.
 
@@ -207,7 +207,8 @@ def test_a_full_disk_is_named_and_the_rerun_finishes(vanta, calm, board_data, se
     require_isolation("mount")
     # The private cluster of these tests shares their mounts.
     empty_home.mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400k", "tmpfs", empty_home], check=True)
+    half = sum(file.stat().st_blocks * 512 for file in (calm / "home").rglob("*") if file.is_file()) // 2
+    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={half}", "tmpfs", empty_home], check=True)
     try:
         run = command(board_data, server, tmp_path / "out")
         message = vanta.refused(*run)

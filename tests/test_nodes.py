@@ -191,6 +191,12 @@ def test_work_on_a_node_that_is_removed_moves_to_the_next(cluster, s3, data, com
     assert outcome(tmp_path) == outcome(make_run(tmp_path / "calm", data, settings, train=True))
 
 
+def test_the_doctor_says_which_nodes_see_a_dataset(cluster, data, tmp_path):
+    with cluster.gpu_node():
+        found = cluster.vanta("doctor", data, "--vlm", "reference", home=tmp_path / "home").ends_with(0)
+    assert "seen by 1 of 2 nodes" in found
+
+
 def test_a_node_that_differs_is_named_before_any_work(cluster, data, tmp_path):
     label, home = ("label", data, "--vlm", "reference", "--out", tmp_path / "out"), cluster.head_only / "home"
     (tmp_path / "scipy-0.1.dist-info").mkdir()

@@ -1,6 +1,15 @@
 """Tasks and trainers on Ray."""
 
 from pipeline.terminal import workers_with_progress
+from pipeline.workers import _sources_in
+from vanta.datasets.readers import open_dataset
+from vanta.video.close_ups import CloseUps
+from vanta.video.footage import Recording
+
+
+def test_a_dataset_is_found_inside_a_tasks_arguments(board_data):
+    source = open_dataset(board_data)
+    assert list(_sources_in(["text", CloseUps(Recording(source, "camera", []), None)])) == [source]
 
 
 def test_a_stream_is_in_order_and_runs_only_a_little_ahead(ray, tmp_path):

@@ -11,7 +11,7 @@ export RAY_USAGE_STATS_ENABLED = 0
 # A network with nothing but loopback, and processes that all end with the tests.
 ISOLATED = unshare $(if $(filter 0,$(shell id -u)),,--map-root-user) --net --mount --pid --fork --mount-proc --kill-child
 
-.PHONY: run test setup lint up sync submit dashboard job test-ssh test-slow test-cluster test-vllm check-d4rl
+.PHONY: run test setup lint up sync submit dashboard job deploy/version.txt test-ssh test-slow test-cluster test-vllm check-d4rl
 
 run: setup
 	$(BIN)/vanta collect MiniGrid-DoorKey-8x8-v0 --episodes 1000 --out runs/quickstart-data

@@ -13,6 +13,7 @@ fi
 rm -f "$record"
 
 if (($#)); then
+  export RAY_USAGE_STATS_ENABLED=0 # `ray up` passes on the setting of the machine that it runs on.
   ulimit -n "$(ulimit -Hn)"
   setsid --wait bash -c 'echo "$(</proc/sys/kernel/random/boot_id) $$" >"$0" && exec "$@"' "$record" "$@"
 fi

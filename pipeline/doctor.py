@@ -11,6 +11,7 @@ from pipeline.cluster import connect, has_gpu
 from pipeline.config import Config
 from pipeline.data_stages import Inputs
 from pipeline.places import open_inputs
+from pipeline.skill_stage import pick_model
 from pipeline.store import describe_code, home_folder
 from pipeline.workers import RayWorkers, Workers, plain_errors
 from vanta.envs import open_environment
@@ -36,10 +37,12 @@ def check_before_work(inputs: Inputs, draws: bool, model: Model | None, workers:
 
 def doctor(config: Config, workers: RayWorkers) -> dict[str, Any]:
     """What was found. The first check that fails raises a `UserError`."""
-    inputs = open_inputs(config) if config.dataset else None
-    env = inputs.config.env if inputs else config.env or DEFAULT_ENV
-    skills = (inputs.skills if inputs else env and open_environment(env).skills) or ()
-    model, home = choose_model(config.vlm, has_gpu(), needs_chat=not skills), home_folder()
+    inputs, home = open_inputs(config) if config.dataset else None, home_folder()
+    if inputs:
+        env, model = inputs.config.env, pick_model(inputs)
+    else:
+        env = config.env or DEFAULT_ENV
+        model = choose_model(config.vlm, has_gpu(), needs_chat=not (config.skills_file or open_environment(env).skills))
     ray = workers.ray()
     from actors.capacity import live_nodes, most_gpus
     from pipeline.nodes import CHECKS
@@ -47,7 +50,9 @@ def doctor(config: Config, workers: RayWorkers) -> dict[str, Any]:
     workers.nodes.check_new()
     if env:
         workers.nodes.add(partial(_open_env, env, True))
-    if model.backend != REFERENCE:
+    verdict = "none is needed"
+    if model and model.backend != REFERENCE:
+        verdict = f"{model.name} answers"
         scratch = home / CHECKS / uuid.uuid4().hex
         try:
             _ask(model, config.vlm, scratch, workers)
@@ -61,7 +66,7 @@ def doctor(config: Config, workers: RayWorkers) -> dict[str, Any]:
         "storage": f"{home}, shared by every node",
         "dataset": inputs and f"seen by {len(workers.nodes.seeing(inputs.source))} of {nodes} nodes",
         "frame": env and f"{env} draws on every node",
-        "model": "the reference labeller needs none" if model.backend == REFERENCE else f"{model.name} answers",
+        "model": verdict,
     }
 
 

@@ -38,7 +38,10 @@ def export_run(folder: Location, to: str, out: Location, dataset: str | None, ov
         import_module(f"vanta.exports.{to}").write(run, written)
         if target.exists() and target.is_file() == written.is_dir():
             raise UserError(f"--out {target} is a {'file' if target.is_file() else 'folder'}, and this export is not.")
-        _upload(written, target) if target.scheme else _move(written, place)
+        if target.scheme:
+            _upload(written, target)
+        else:
+            _move(written, place)
 
 
 def _open_run(folder: Path, dataset: str | None) -> FinishedRun:

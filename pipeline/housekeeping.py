@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from pipeline.store import MARKER, home_folder
 from vanta.copies import COPIES
+from vanta.datasets.download import D4RL_FILES
 from vanta.home import vanta_home
 from vanta.storage import Folder
 
@@ -14,7 +15,7 @@ DAY = 86_400
 # Each pattern's group is what is pruned as one. Whatever matches none is not vanta's, and is left alone.
 STAGES = r"(\w[\w -]*/[0-9a-f]{24})/.+"
 ANSWERS = r"(v\d+/[0-9a-f]{2}/[0-9a-f]{64}\.json.*)"
-DOWNLOADS = r"([^/]+)(?:/.+)?"
+DOWNLOADS = rf"({'|'.join(D4RL_FILES.values())}|tmp\w{{8}})(?:/.+)?"
 COPIED = r"([0-9a-f]{24}|tmp\w{8})/.+"
 CHECKED = r"([0-9a-f]{32}[^/]*)(?:/.+)?"
 
@@ -28,7 +29,10 @@ class Entry:
     finished: bool
 
     def remove(self) -> None:
-        self.parent.delete(self.name) if self.parent.has(self.name) else (self.parent / self.name).remove()
+        if self.parent.has(self.name):
+            self.parent.delete(self.name)
+        else:
+            (self.parent / self.name).remove()
 
 
 def survey() -> dict[str, list[Entry]]:

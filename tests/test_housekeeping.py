@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from pipeline.store import StageStore, home_folder, source_fingerprint
 from tests.conftest import BOARD
+from vanta.datasets.download import D4RL_FILES
 from vanta.locations import without_secrets
 from vanta.vlm.backend import Model
 from vanta.vlm.cache import AnswerCache
@@ -18,8 +19,8 @@ def test_pruning_spares_answers_downloads_running_stages_and_other_files(vanta, 
     home = home_folder()
     old, new = (StageStore(home / "stages").get("stage", key, lambda folder: folder.write("a", "1")) for key in "ab")
     AnswerCache(home / "vlm", Model("server", "model", True, 1)).put("ab" * 32, [1.0])
-    others = ["downloads/data.hdf5", f"stages/stage/{'0' * 24}/running/a", "stages/notes.txt", "vlm/mine.json"]
-    for name in others:
+    others = [f"stages/stage/{'0' * 24}/running/a", "stages/notes.txt", "vlm/mine.json", "downloads/mine.hdf5"]
+    for name in (*others, f"downloads/{D4RL_FILES['kitchen-mixed-v0']}"):
         home.write(name, "1")
     for path in (empty_home / "stages/stage" / old.key).rglob("*"):
         os.utime(path, (0, time.time() - 3 * 86_400))
@@ -33,7 +34,7 @@ def test_pruning_spares_answers_downloads_running_stages_and_other_files(vanta, 
     assert counts("--prune", "--older-than", 2) == [2, 1, 1] and new.folder.has("a")
     assert counts("--prune") == [1, 1, 1]
     assert counts("--prune", "--answers", "--downloads") == [1, 0, 0]
-    assert home.names() == sorted(others[1:])
+    assert home.names() == sorted(others)
 
 
 def test_the_doctor_asks_the_model_anew_and_names_what_fails(vanta, ray, server, board_data, empty_home):

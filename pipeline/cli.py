@@ -176,11 +176,10 @@ def inspect(dataset: Dataset, assignments: Assignments = None, as_json: Json = F
     """Check a dataset and say what it holds."""
     settings = settings_of(locals())
     from pipeline.config import build_config
-    from vanta.copies import local_copy
     from vanta.datasets.readers import open_dataset
     from vanta.datasets.summary import summarise_dataset
 
-    show(summarise_dataset(open_dataset(local_copy(dataset), build_config(settings).data.observations)), as_json)
+    show(summarise_dataset(open_dataset(dataset, build_config(settings).data.observations)), as_json)
 
 
 @app.command()

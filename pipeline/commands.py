@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.config import Config, Flat, build_config, read_settings
-from pipeline.data_stages import prepare_data
-from pipeline.places import open_inputs
+from pipeline.data_stages import Inputs, prepare_data
 from pipeline.policy_stages import run_trials, summarise
 from pipeline.skill_stage import estimate_queries, pick_model
 from pipeline.store import StageStore, home_folder
@@ -52,7 +51,7 @@ def shared_policy(run: Location) -> Folder:
 
 
 def dry_run(config: Config, workers: RayWorkers) -> dict[str, Any]:
-    inputs = open_inputs(config)
+    inputs = Inputs.of(config)
     model = pick_model(inputs)
     data = prepare_data(inputs, StageStore(inputs.home / "stages"), workers)
     return {"model": model and model.name} | estimate_queries(inputs, data, model, workers)

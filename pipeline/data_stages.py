@@ -9,7 +9,7 @@ import numpy as np
 
 from pipeline.config import Config
 from pipeline.methods import WITHOUT_SKILLS
-from pipeline.store import Stage, StageStore, class_fingerprint, fingerprint
+from pipeline.store import Stage, StageStore, class_fingerprint, fingerprint, home_folder
 from pipeline.video_stage import watch_video
 from pipeline.vision_stage import see_pixels
 from pipeline.workers import Workers
@@ -21,7 +21,7 @@ from vanta.datasets.shards import Shards
 from vanta.datasets.source import Source
 from vanta.envs import open_environment
 from vanta.errors import UserError
-from vanta.home import vanta_home
+from vanta.locations import is_uri, without_secrets
 from vanta.skills.corrections import Corrections, read_corrections
 from vanta.skills.effects import EffectSpace
 from vanta.skills.vocabulary import Skill, read_skills
@@ -69,7 +69,8 @@ class Inputs:
             config = config.model_copy(
                 update={"data": config.data.model_copy(update={"image_model": str(folder.resolve())})}
             )
-        dataset = config.dataset if config.dataset in D4RL_FILES else str(source.path)
+        named = config.dataset in D4RL_FILES or is_uri(config.dataset)
+        dataset = without_secrets(config.dataset) if named else str(source.path)
         config = config.model_copy(update=paths | {"env": config.env or source.env, "dataset": dataset})
         if config.env:
             environment = open_environment(config.env)
@@ -83,7 +84,7 @@ class Inputs:
         shard_steps = PIXEL_SHARD_STEPS if spaces.pixels else SHARD_STEPS
         episodes = _episodes_by_shard(source, shard_steps, config.data.fraction, config.seed)
         read_checked(source, episodes[0], spaces, config.env)
-        home = Folder.at(vanta_home())
+        home = home_folder()
         inputs = cls(config, home, source, dataset_hash, episodes, spaces, skills, corrections, env_code)
         return inputs._with_recording() if config.data.camera or not (config.env or spaces.pixels) else inputs
 

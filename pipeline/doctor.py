@@ -10,7 +10,6 @@ import numpy as np
 from pipeline.cluster import connect, has_gpu
 from pipeline.config import Config
 from pipeline.data_stages import Inputs
-from pipeline.places import open_inputs
 from pipeline.skill_stage import pick_model
 from pipeline.store import describe_code, home_folder
 from pipeline.workers import RayWorkers, Workers, plain_errors
@@ -37,7 +36,7 @@ def check_before_work(inputs: Inputs, draws: bool, model: Model | None, workers:
 
 def doctor(config: Config, workers: RayWorkers) -> dict[str, Any]:
     """What was found. The first check that fails raises a `UserError`."""
-    inputs, home = open_inputs(config) if config.dataset else None, home_folder()
+    inputs, home = Inputs.of(config) if config.dataset else None, home_folder()
     if inputs:
         env, model = inputs.config.env, pick_model(inputs)
     else:

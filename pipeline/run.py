@@ -9,7 +9,6 @@ from pipeline.data_stages import Inputs, prepare_data, prepare_rewards
 from pipeline.doctor import check_before_work
 from pipeline.outcomes import Labelled, Scored
 from pipeline.output import Output
-from pipeline.places import open_inputs
 from pipeline.policy_stages import evaluate_policy, train_policy
 from pipeline.report_stage import write_report
 from pipeline.skill_stage import find_skills, pick_model
@@ -33,7 +32,7 @@ Files = dict[str, bytes | str]
 def run(config: Config, out: Location, overwrite: bool, train: bool, workers: RayWorkers) -> dict[str, Any]:
     """Write the run's folder and return its results. Without `train`, stop at the skills."""
     started = time.perf_counter()
-    inputs = open_inputs(config)
+    inputs = Inputs.of(config)
     films = train and config.film and inputs.config.env is not None
     model = check(inputs, films, workers)
     if train and not inputs.config.env and sum(map(len, inputs.episodes)) < 2:

@@ -11,7 +11,6 @@ from pipeline.cluster import want_dashboard
 from pipeline.config import Flat
 from pipeline.data_stages import Inputs, open_hashed, prepare_data, prepare_rewards
 from pipeline.output import Output
-from pipeline.places import open_inputs
 from pipeline.plan import Plan, Planned, expand
 from pipeline.run import Files, check, files_of, label, results_of, score
 from pipeline.skill_stage import Skills
@@ -29,7 +28,7 @@ def run_sweep(plan: Plan, settings: Flat, out: Location, overwrite: bool, worker
     trials = expand(plan, settings)
     want_dashboard()
     opener = cache(open_hashed)
-    jobs = [_job(open_inputs(trial.config, opener), workers) for trial in trials]
+    jobs = [_job(Inputs.of(trial.config, opener), workers) for trial in trials]
     output = Output(out, [job.inputs.identity for job in jobs], overwrite)
     output.claim()
     distinct = list({job.name: job for job in jobs}.values())

@@ -207,8 +207,9 @@ def test_a_full_disk_is_named_and_the_rerun_finishes(vanta, calm, board_data, se
     require_isolation("mount")
     # The private cluster of these tests shares their mounts.
     empty_home.mkdir()
-    half = sum(file.stat().st_blocks * 512 for file in (calm / "home").rglob("*") if file.is_file()) // 2
-    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={half}", "tmpfs", empty_home], check=True)
+    data = [file for stage in ("shards", "effects", "rewards") for file in (calm / "home/stages" / stage).rglob("*")]
+    size = sum(file.stat().st_blocks * 512 for file in data if file.is_file()) + 4 * 4096  # And four answers.
+    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", empty_home], check=True)
     try:
         run = command(board_data, server, tmp_path / "out")
         message = vanta.refused(*run)

@@ -16,12 +16,11 @@ if TYPE_CHECKING:
 
 def load_dataset(dataset: str | Path | Mapping[str, Any], observations: Sequence[str] | None = None) -> "Source":
     """Open a path, a URI, a known id, or arrays in D4RL's layout. `.read()` gives the episodes."""
-    from vanta.copies import local_copy
     from vanta.datasets.d4rl import D4rlArrays
     from vanta.datasets.readers import open_dataset
 
     if not isinstance(dataset, Mapping):
-        return open_dataset(local_copy(dataset), observations)
+        return open_dataset(dataset, observations)
     if observations:
         raise UserError("Arrays have no observation keys to choose among.")
     return D4rlArrays(dataset)

@@ -7,6 +7,7 @@ from zipfile import is_zipfile
 
 import h5py
 
+from vanta.copies import local_copy
 from vanta.datasets.crafter import CrafterRecordings, recordings_at
 from vanta.datasets.d4rl import D4rlFile
 from vanta.datasets.download import D4RL_FILES, fetch
@@ -17,11 +18,12 @@ from vanta.datasets.robomimic import RobomimicFile, holds_demos
 from vanta.datasets.shards import INDEX, ShardFolder
 from vanta.datasets.source import Source
 from vanta.errors import UserError
+from vanta.locations import plain
 
 
 def open_dataset(dataset: str | Path, observations: Sequence[str] | None = None) -> Source:
-    """Open a path or a known id. `observations` chooses among the format's observation keys."""
-    path = local_path(dataset)
+    """Open a path, a URI or a known id. `observations` chooses among the format's observation keys."""
+    path, dataset = local_path(dataset), plain(dataset)
     if dataset in D4RL_FILES and not (path.is_file() or (path / INDEX).is_file()):
         source: Source = D4rlFile(fetch(str(dataset)))
         source.env = str(dataset)
@@ -41,8 +43,8 @@ def open_dataset(dataset: str | Path, observations: Sequence[str] | None = None)
 
 
 def local_path(dataset: str | Path) -> Path:
-    """The path itself, or the folder of a Minari id."""
-    path = Path(dataset).expanduser()
+    """The path itself, a copy of what is at a URI, or the folder of a Minari id."""
+    path = Path(local_copy(dataset)).expanduser()
     is_minari_id = not path.exists() and (folder_of_id(dataset) / METADATA).is_file()
     return (folder_of_id(dataset) if is_minari_id else path).resolve()
 

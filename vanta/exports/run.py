@@ -8,7 +8,6 @@ import numpy as np
 
 from vanta.api import read_segments
 from vanta.arrays import Array
-from vanta.copies import local_copy
 from vanta.datasets.episode import Episode
 from vanta.datasets.readers import content_hash, open_dataset
 from vanta.datasets.source import Source
@@ -44,7 +43,7 @@ class FinishedRun:
     @cached_property
     def source(self) -> Source:
         try:
-            source = open_dataset(local_copy(self.dataset), self.observation_keys)
+            source = open_dataset(self.dataset, self.observation_keys)
         except UserError as error:
             raise UserError(f"{error}\nIf the run's dataset has moved, give --dataset.") from None
         if content_hash(source) != self.dataset_hash:

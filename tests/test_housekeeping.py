@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from pipeline.store import StageStore, home_folder, source_fingerprint
 from tests.conftest import BOARD
+from tests.runs import make_run
 from vanta.datasets.download import D4RL_FILES
 from vanta.locations import without_secrets
 from vanta.vlm.backend import Model
@@ -64,3 +65,10 @@ def test_a_uri_loses_its_secrets_and_nothing_else(secret):
 def test_a_bad_uri_is_named_without_its_password(vanta, command):
     message = vanta.refused(*command, "nowhere://key:hid/den@bucket/data")
     assert "nowhere://bucket/data" in message and "hid" not in message
+
+
+def test_the_home_the_dataset_and_the_run_may_be_uris(board_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("VANTA_HOME", (tmp_path / "home").as_uri())
+    make_run((tmp_path / "out").as_uri(), board_data.as_uri())
+    assert (tmp_path / "home/stages/skills").is_dir()
+    assert board_data.as_uri() in (tmp_path / "out/config.yaml").read_text()

@@ -1,0 +1,1 @@
+"""The parts of online learning that need no Ray."""

@@ -7,7 +7,7 @@ from vanta.arrays import Array
 from vanta.datasets.episode import Episode
 from vanta.envs.base import TRUTH, Player
 
-Purpose = Literal["collection", "tuning", "evaluation"]
+Purpose = Literal["collection", "tuning", "evaluation", "fine-tuning"]
 
 
 def play(env: gym.Env[Any, Any], first_observation: Array, player: Player) -> Episode:

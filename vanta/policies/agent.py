@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ from vanta.policies.hierarchy import Hierarchy
 from vanta.policies.policy import Policy
 from vanta.policies.storage import load_policy
 from vanta.storage import Folder
+
+Plan = Callable[[torch.Tensor, Array, int], torch.Tensor | None]  # From features, an observation and the step.
 
 
 class Agent:
@@ -47,22 +50,34 @@ class Agent:
 
     def act(self, observation: Array, last_action: Array | int | None = None) -> Array:
         """Give `last_action` if the environment took another than the one that this returned."""
+        action = self.act_on(self.perceive(observation, last_action))
+        assert action is not None
+        return action
+
+    def perceive(self, observation: Array, last_action: Array | int | None = None) -> Array:
+        """What the policy reads of an observation. Call it once for each."""
         observation = np.array(observation)
         if observation.shape != self.spaces.observation_shape:
             raise UserError(
                 f"This policy reads observations of shape {self.spaces.observation_shape}, not {observation.shape}."
             )
         if self._policy.sight:
-            observation = self._see(observation, self._last_action if last_action is None else last_action)
+            return self._see(observation, self._last_action if last_action is None else last_action)
+        return observation
+
+    def act_on(self, perceived: Array, plan: Plan | None = None) -> Array | None:
+        """The running chunk's next action. A `plan` replaces the policy's own, and may give no next chunk."""
+        plan = plan or partial(self._policy.plan, rng=self._rng)
         chunking = self._policy.blueprint.chunking
         position = self._step % chunking.steps_run
         if not position:
             with torch.inference_mode():
-                features = self._policy.encoder(torch.from_numpy(observation)[None])
-                self._outputs = self._policy.plan(features, observation, self._step, self._rng).numpy()
-            self._planned_at = observation
+                outputs = plan(self._policy.encoder(torch.from_numpy(perceived)[None]), perceived, self._step)
+            if outputs is None:
+                return None
+            self._outputs, self._planned_at = outputs.numpy(), perceived
         self._step += 1
-        self._last_action = chunking.action(self._outputs, position, self._planned_at, observation, self._rng)
+        self._last_action = chunking.action(self._outputs, position, self._planned_at, perceived, self._rng)
         return self._last_action
 
     @torch.inference_mode()

@@ -133,7 +133,7 @@ def test_ray_up_and_ray_submit_run_the_kitchen_and_a_sweep(machines, tmp_path):
     reports = (home / "runs/demo-sweep").rglob("result.json")
     assert {json.loads(report.read_text().splitlines()[-1])["hostname"] for report in reports} == set(MACHINES)
 
-    start("sh", "-c", f"yes | make --assume-old=setup up BIN={BIN} CLUSTER={file}").ends_with(0)  # A restart.
+    ray("up", "--yes", file)  # A restart, after which the worker joins again.
     assert not is_open(8265, MACHINES["head"])
     with make("dashboard"):
         wait_for(lambda: is_open(8265))

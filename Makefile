@@ -4,6 +4,7 @@ BIN := .venv/bin
 VLLM_PYTHON ?= $(BIN)/python
 # d4rl's pinned MuJoCo has wheels for Python 3.11 and earlier.
 D4RL_PYTHON ?= $(PYTHON)
+LEROBOT_PYTHON ?= python3.12
 CLUSTER ?= deploy/cluster.yaml
 # The arguments of `vanta`, for submit and job. With none, a small sweep runs.
 ARGS ?=
@@ -11,7 +12,7 @@ export RAY_USAGE_STATS_ENABLED = 0
 # A network with nothing but loopback, and processes that all end with the tests.
 ISOLATED = unshare $(if $(filter 0,$(shell id -u)),,--map-root-user) --net --mount --pid --fork --mount-proc --kill-child
 
-.PHONY: run test setup lint up sync submit dashboard job deploy/version.txt test-ssh test-slow test-cluster test-vllm check-d4rl
+.PHONY: run test setup lint up sync submit dashboard job deploy/version.txt test-ssh test-slow test-cluster test-vllm check-d4rl check-lerobot
 
 run: setup
 	$(BIN)/vanta collect MiniGrid-DoorKey-8x8-v0 --episodes 1000 --out runs/quickstart-data
@@ -70,4 +71,12 @@ check-d4rl: setup .venv-d4rl/.installed
 .venv-d4rl/.installed: benchmarks/d4rl/requirements.txt
 	$(D4RL_PYTHON) -m venv .venv-d4rl
 	.venv-d4rl/bin/python -m pip install --quiet --no-deps --requirement $<
+	touch $@
+
+check-lerobot: setup .venv-lerobot/.installed
+	$(BIN)/python -m benchmarks.lerobot.check .venv-lerobot/bin/python $(DATASET)
+
+.venv-lerobot/.installed: benchmarks/lerobot/requirements.txt
+	$(LEROBOT_PYTHON) -m venv .venv-lerobot
+	.venv-lerobot/bin/python -m pip install --quiet --requirement $<
 	touch $@

@@ -44,11 +44,11 @@ class Config(Section):
     skills_file: str | None = None
     """Skills to use in place of the environment's (`--skills`)."""
     corrections: str | None = None
-    """A file that renames, merges or corrects the skills that are found (`--corrections`)."""
+    """A YAML or CSV file that renames, merges or corrects the skills that are found (`--corrections`)."""
     cpu_seconds: float | None = Field(None, gt=0)
     """Train the policy for this long, not for a number of updates. Such a run does not repeat exactly."""
     film: bool = True
-    """Film the policy for the report."""
+    """Draw the report's frames, and film the policy."""
     data: DataSettings = DataSettings()
     rewards: RewardSettings = RewardSettings()
     vision: VisionSettings = VisionSettings()

@@ -11,14 +11,18 @@ Out = Annotated[str, Option(metavar="DIR", help="The folder to write: a path or 
 OptionalOut = Annotated[str | None, Option(metavar="DIR", help="The folder to write: a path or a URI.")]
 RunFolder = Annotated[str, Argument(metavar="DIR", help="A finished run: a path or a URI.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace another run's files in --out.")]
-Env = Annotated[str | None, Option(help="kitchen-mixed-v0, kitchen:kettle,microwave, a MiniGrid id or module:Class.")]
+Env = Annotated[
+    str | None, Option(help="kitchen-mixed-v0, kitchen:kettle,microwave, a MiniGrid id, crafter or module:Class.")
+]
 Method = Annotated[str | None, Option(help="vanta (default), paper, no-vlm, paper-no-vlm, flat, or a baseline.")]
 Seed = Annotated[int | None, Option(help="Seeds training and evaluation.")]
 Steps = Annotated[int | None, Option(help="Policy updates.")]
 Episodes = Annotated[int | None, Option(help="Evaluation episodes.")]
 Vlm = Annotated[str | None, Option(help="A model's name or folder, or `reference`.")]
 SkillsFile = Annotated[Path | None, Option("--skills", metavar="FILE", help="A YAML list of names and descriptions.")]
-CorrectionsFile = Annotated[Path | None, Option(metavar="FILE", help="Your renames, merges and segments.")]
+CorrectionsFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Your renames, merges and segments, as YAML or CSV.")
+]
 ConfigFile = Annotated[str | None, Option("--config", metavar="FILE", help="A YAML file of settings.")]
 Assignments = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any setting. Repeat for more.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the expected VLM queries and images, and stop.")]

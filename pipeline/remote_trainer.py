@@ -27,7 +27,7 @@ class RemoteTrainer:
         for attempt in range(TRIES):
             try:
                 if attempt:
-                    say("A trainer or its node was lost. Its stage starts again on another.")
+                    say("A trainer or its node was lost. Another goes on from its last checkpoint.")
                     self._replace(watch)
                 result = self._run(call, watch)
             except LOST:

@@ -12,6 +12,7 @@ from pipeline.skill_stage import PICTURES
 from pipeline.workers import Workers
 from tasks.render import render_film
 from tasks.thumbnails import draw_thumbnails
+from vanta.locations import plain
 from vanta.report.review import Review
 from vanta.report.run_page import RunPage, render_run_page
 from vanta.report.samples import wanted_moments
@@ -80,4 +81,4 @@ def write_report(
     film = _film(labelled, scored, workers) if scored and films else None
     review = None if config.method in WITHOUT_SKILLS else _review(labelled, workers)
     curves = labelled.skills.stage.facts.get("curves", {}) | (scored.trained.merged("curves") if scored else {})
-    return render_run_page(RunPage(Path(config.dataset).name, results(), review, curves, film))
+    return render_run_page(RunPage(Path(plain(config.dataset)).name, results(), review, curves, film))

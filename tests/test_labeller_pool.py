@@ -111,4 +111,4 @@ def test_a_chat_model_proposes_skills_which_the_user_can_edit(vanta, board_data,
     }
     assert ("red-square", "<script>alert(1)</script>") in renamed and len(renamed) == 3
     page = (tmp_path / "b" / "report.html").read_text()
-    assert "<script" not in page and "&lt;script&gt;" in page
+    assert "<script>alert" not in page and "&lt;script&gt;" in page

@@ -7,11 +7,9 @@ from typing import Any
 from pipeline.store import Stage, StageStore, class_fingerprint, home_folder
 from pipeline.workers import RayWorkers
 from vanta.envs import open_environment
-from vanta.extras import EXTRAS, require_extra
+from vanta.extras import require_extra
 from vanta.online.checkpoints import Checkpoint, Checkpoints
 from vanta.storage import Folder
-
-EXTRAS["rllib"] = ("tree", "lz4", "ormsgpack")
 
 
 def ppo_checkpoints(env: str, steps: int, seed: int, workers: RayWorkers) -> Checkpoints:

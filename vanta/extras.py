@@ -2,7 +2,12 @@ from importlib.util import find_spec
 
 from vanta.errors import UserError
 
-EXTRAS = {"vllm": ("vllm",), "minari": ("minari",), "onnx": ("onnx", "onnxscript")}
+EXTRAS = {
+    "vllm": ("vllm",),
+    "minari": ("minari",),
+    "onnx": ("onnx", "onnxscript"),
+    "rllib": ("tree", "lz4", "ormsgpack"),
+}
 
 
 def require_extra(extra: str) -> None:

@@ -88,6 +88,6 @@ class SkillEnv(gym.Env[Situation, int]):
             "levels": policy.effects.levels(perceived)[0],
             "previous": policy.previous.numpy(),
             "action_mask": policy.high.proposed(features, policy.previous)[0].numpy().astype(np.int8),
-            "failures": policy._failures.astype(np.float32),
+            "failures": policy.failures.astype(np.float32),
             "steps": np.array([self._steps], np.float32),
         }

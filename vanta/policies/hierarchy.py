@@ -84,7 +84,7 @@ class Hierarchy(Policy):
     def begin(self) -> None:
         self.skill: int | None = None
         self._deadline = self._decisions = 0
-        self._failures = np.zeros(len(self.names))  # Times that each skill ran out since the last effect.
+        self.failures = np.zeros(len(self.names))  # Times that each skill ran out since the last effect.
 
     def plan(self, features: Tensor, observation: Array, step: int, rng: np.random.Generator) -> Tensor:
         outputs = self.carry_on(features, observation, step)
@@ -97,10 +97,10 @@ class Hierarchy(Policy):
         if self.skill is None:
             return None
         if self.reacts and (self.effects.levels(observation[None]) != self._levels_at_start).any():
-            self._failures[:] = 0
+            self.failures[:] = 0
             return None
         if step >= self._deadline:
-            self._failures[self.skill] += 1
+            self.failures[self.skill] += 1
             return None
         outputs, finished = self.low(features, torch.tensor([self.skill]))
         if self.reacts:
@@ -116,7 +116,7 @@ class Hierarchy(Policy):
 
     def _shaken(self, outputs: Tensor) -> Tensor:
         """Each failure makes actions more random, since a skill that is sure and wrong walks in circles."""
-        return outputs / (1 + float(self._failures.sum())) if self.reacts else outputs
+        return outputs / (1 + float(self.failures.sum())) if self.reacts else outputs
 
     @property
     def previous(self) -> Tensor:
@@ -128,7 +128,7 @@ class Hierarchy(Policy):
             return self._instructions[min(self._decisions, len(self._instructions) - 1)]
         state = features, torch.from_numpy(self.effects.levels(observation[None])), self.previous
         if self.reacts:
-            preferences = self.high.preferences(*state)[0].numpy() - FAILURE_COST * self._failures
+            preferences = self.high.preferences(*state)[0].numpy() - FAILURE_COST * self.failures
             return int(np.argmax(preferences + rng.gumbel(size=len(self.names))))
         return int(self.high(*state))
 

@@ -16,7 +16,7 @@ from vanta.copies import local_copy
 from vanta.datasets.guards import damage_named
 from vanta.errors import UserError
 from vanta.formats import dump_versioned, load_versioned
-from vanta.locations import Location, is_uri, name_of
+from vanta.locations import Location, is_uri, plain
 from vanta.online.skill_env import SkillEnv
 from vanta.policies import FILES as POLICY_FILES
 from vanta.report.finetuning_page import OFFLINE_REPORT, render_finetuning_page
@@ -70,7 +70,7 @@ def finetune(
     used_before = earlier.get("finetuning", {}).get("total_environment_steps", 0)
     results["finetuning"]["total_environment_steps"] = used_before + tuned.facts["environment_steps"]
     files |= {name: tuned.folder.read(own) for name, own in zip(POLICY, POLICY_FILES, strict=True)}
-    files["report.html"] = render_finetuning_page(name_of(config.dataset), results, OFFLINE_REPORT in files)
+    files["report.html"] = render_finetuning_page(Path(plain(config.dataset)).name, results, OFFLINE_REPORT in files)
     output.publish(files | {"results.json": dump_versioned(RESULTS_VERSION, results)})
     return results
 

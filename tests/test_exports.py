@@ -25,7 +25,7 @@ from vanta.envs import open_environment
 from vanta.envs.rollout import play
 from vanta.exports import minari as minari_export
 from vanta.exports import rllib
-from vanta.exports.onnx_step import STATE, StepGraph
+from vanta.exports.onnx_step import StepGraph
 from vanta.exports.run import FinishedRun
 from vanta.policies.storage import load_policy
 from vanta.storage import Folder
@@ -192,7 +192,7 @@ def assert_same_actions(run, environment, call, first_inputs, instructions=()):
         if "noise" in inputs:
             inputs["noise"] = rng.gumbel(size=len(inputs["noise"])).astype(np.float32)
         (action, *state), wanted = call(inputs), agent.act(observation)
-        inputs.update(zip(STATE, state, strict=True))
+        inputs.update(zip(StepGraph.state, state, strict=True))
         np.testing.assert_allclose(action, wanted, atol=1e-4)
         assert inputs["skill"] == agent.skill
         changes.append(agent.skill)

@@ -32,7 +32,7 @@ class Policy(nn.Module, ABC):
         super().__init__()
         self.blueprint = blueprint
         self.encoder = encoder
-        self.sight = blueprint.optics and Sight(blueprint.optics)
+        self.sight = Sight(blueprint.optics) if blueprint.optics else None
 
     def look_through(self, sight: Sight) -> None:
         """Take pixels from now on, in place of the features that this policy was trained on."""

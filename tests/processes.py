@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -83,6 +84,8 @@ class Spawned:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                # A shell makes a background job ignore Ctrl-C, and its children inherit that.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
     @classmethod

@@ -8,6 +8,7 @@ import yaml
 
 from actors.labeller import LabellerPool
 from tests.conftest import results, segments
+from tests.processes import titled, wait_for
 from vanta.errors import UserError
 from vanta.settings import VlmSettings
 from vanta.storage import Folder
@@ -80,6 +81,7 @@ def test_queries_are_foretold_resumed_and_never_repeated(vanta, board_data, serv
 
     server.fault = lambda number, request: (500, b"out of order") if number > 10 else None
     assert "500: out of order" in vanta.refused(*label, "--out", tmp_path / "a")
+    wait_for(lambda: not titled("Labeller"), 60)  # Its next batch would be answered once the server is mended.
     server.fault = lambda number, request: None
     vanta.ok(*label, "--out", tmp_path / "a")
     bill = results(tmp_path / "a")["vlm"]

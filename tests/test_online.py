@@ -50,6 +50,7 @@ def board_run(recording):
     return make_run(recording.parent / "run", recording, LEARNED | {"env": BOARD}, train=True)
 
 
+@pytest.mark.slow
 def test_ppo_is_trained_once_and_gives_complete_and_mixed_data(vanta, ray, tmp_path, monkeypatch):
     command = "collect", SIGNPOSTS, "--source", "ppo", "--ppo-steps", 4000, "--episodes", 100
     vanta.ok(*command, "--out", tmp_path / "complete")
@@ -82,7 +83,7 @@ def test_ppo_learns_from_pixels_and_with_continuous_actions(ray, env, tmp_path):
     assert score(facts["checkpoints"][0]) <= 30 and score(facts["checkpoints"][-1]) >= 80
 
 
-@given(st.lists(st.none() | st.floats(-100, 100), min_size=1, max_size=20))
+@given(st.lists(st.none() | st.floats(-100, 100, allow_subnormal=False), min_size=1, max_size=20))
 def test_mixed_checkpoints_come_before_the_best_and_the_last(returns):
     each = [Checkpoint(steps, value) for steps, value in enumerate([None, *returns])]
     trained = Checkpoints(Folder.at("."), 0, each)

@@ -49,7 +49,8 @@ def test_the_kitchen_is_stitched_from_real_demonstrations(vanta, ray, tmp_path):
         open_environment("kitchen-mixed-v0").frame(np.zeros(60))
     except UserError as error:
         pytest.skip(str(error))
-    vanta.ok("run", data, "--env", "kitchen-mixed-v0", "--steps", 3000, "--episodes", 6, "--out", tmp_path / "run")
+    short = ("--steps", 3000, "--episodes", 6, "--set", "film=false")
+    vanta.ok("run", data, "--env", "kitchen-mixed-v0", *short, "--out", tmp_path / "run")
     found = results(tmp_path / "run")
     assert found["score"] > 80  # No demonstration scores above 75.
     assert min(found["segmentation"][key] for key in ("boundary_f1", "purity", "named_accuracy")) > 0.9

@@ -41,6 +41,7 @@ def test_a_failed_trial_fails_the_sweep_and_spares_the_others(board_data, tmp_pa
     assert [row["status"].partition(":")[0] for row in table(tmp_path)] == ["done", "failed"]
 
 
+@pytest.mark.slow
 def test_early_stopping_drops_hopeless_trials(vanta, board_data, tmp_path):
     plan = tmp_path / "plan.yaml"
     plan.write_text(

@@ -45,6 +45,11 @@ def test_skills_and_a_policy_are_learned_from_pixels(pixel_run, vanta):
     assert vanta.json("evaluate", pixel_run)["score"] == found["score"]
 
 
+def test_instructions_are_followed_from_pixels(pixel_run, vanta):
+    assert vanta.json("evaluate", pixel_run, "--instruct", "pick-up-key, open-door, reach-goal")["score"] >= 90
+    assert vanta.json("evaluate", pixel_run, "--episodes", 4, "--instruct", "pick-up-key")["score"] < 90
+
+
 def test_the_agent_refuses_scaled_pictures(pixel_run):
     with pytest.raises(UserError, match="uint8"):
         load_agent(pixel_run).act(np.zeros((56, 56, 3), np.float32))

@@ -40,7 +40,8 @@ class StepGraph(nn.Module):
         switches = plans & ((step >= deadline) | finished)
         skill = torch.where(switches, torch.where(instruction >= 0, instruction, preferred), skill)
         limit = torch.tensor(policy.blueprint.details["step_limits"])[skill]
-        deadline = torch.where(switches, step + limit, deadline)
+        patience = torch.where(instruction >= 0, policy.instructed_patience, 1)
+        deadline = torch.where(switches, step + patience * limit, deadline)
         chunk = torch.where(plans, self.outputs(features, skill, *more_state), chunk)
         planned_at = torch.where(plans, observation, planned_at)
         if self.chunking.discrete:

@@ -61,9 +61,11 @@ def advantage_weights(
         after_update=critic.update_target,
         cpu_seconds=cpu_seconds,
     )
+    # Filled in place, as small results kept between large batches would stop the heap from reusing their room.
+    advantage = torch.empty(len(steps), device=data.device)
     with torch.no_grad():
-        batches = torch.arange(len(steps), device=data.device).split(4096)
-        advantage = torch.cat([critic.advantage(state(batch), data.action_features[batch]) for batch in batches])
+        for batch in torch.arange(len(steps), device=data.device).split(4096):
+            advantage[batch] = critic.advantage(state(batch), data.action_features[batch])
     # In standard deviations, one strength suits every scale of reward.
     score = (advantage - advantage.mean()) / advantage.std(correction=0).clamp(min=1e-6)
     weights = (settings.advantage_strength * score).clamp(-MAX_LOG_WEIGHT, MAX_LOG_WEIGHT).exp()

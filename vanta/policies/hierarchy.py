@@ -39,6 +39,8 @@ class Hierarchy(Policy):
         )
         # Where effects are counted, a skill ends with an effect or with its proposal, and not by its own word.
         self.reacts = self.effects.counted
+        # Its time limits are short, and an instruction that runs out is not given again.
+        self.instructed_patience = 4 if self.reacts else 1
         self._instructions: list[int] = []
         self.begin()
 
@@ -110,7 +112,8 @@ class Hierarchy(Policy):
     def start(self, skill: int, features: Tensor, observation: Array, step: int) -> Tensor:
         """The first chunk of a skill."""
         self.skill, self._levels_at_start = skill, self.effects.levels(observation[None])
-        self._deadline = step + self.blueprint.details["step_limits"][skill]
+        patience = self.instructed_patience if self._instructions else 1
+        self._deadline = step + patience * self.blueprint.details["step_limits"][skill]
         self._decisions += 1
         return self._shaken(self.low(features, torch.tensor([skill]))[0][0])
 

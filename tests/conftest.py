@@ -13,6 +13,8 @@ from pipeline.cli import main
 from pipeline.cluster import connect, import_ray
 
 os.environ["RAY_ADDRESS"] = "local"  # Tests kill actors, so they never join a cluster that is running.
+# opensimplex installs a package named `tests`, which would hide this one from Ray's workers.
+os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
 import_ray()
 torch.set_num_threads(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -46,8 +46,12 @@ def test_skills_and_a_policy_are_learned_from_pixels(pixel_run, vanta):
 
 
 def test_instructions_are_followed_from_pixels(pixel_run, vanta):
-    assert vanta.json("evaluate", pixel_run, "--instruct", "pick-up-key, open-door, reach-goal")["score"] >= 90
-    assert vanta.json("evaluate", pixel_run, "--episodes", 4, "--instruct", "pick-up-key")["score"] < 90
+    told = vanta.json("evaluate", pixel_run, "--episodes", 10, "--instruct", "pick-up-key, open-door, reach-goal")
+    assert told["mean_return"] > 0.9
+    agent, view = load_agent(pixel_run), open_environment(DOOR_KEY).make(True).reset(seed=0)[0]
+    agent.instruct(["reach-goal", "open-door"])
+    running = [(agent.act(view), agent.skill_names[agent.skill])[1] for _ in range(200)]
+    assert running.index("open-door") > 20 and running[0] == "reach-goal"
 
 
 def test_the_agent_refuses_scaled_pictures(pixel_run):
